@@ -1,0 +1,41 @@
+// Package gls keeps the state that belongs to one goroutine. It is where the interpreter and the
+// tensors meet: the first says where the user's code is, and the second asks.
+package gls
+
+import "sync"
+
+// State belongs to one goroutine, which alone uses it. A new goroutine inherits none of it.
+type State struct {
+	// Code is the interpreted code that the goroutine is running, if any.
+	Code Code
+	// Scope is the innermost tensor.Scope, if any.
+	Scope any
+	// NoGrad counts the enclosing calls of tensor.NoGrad.
+	NoGrad int
+}
+
+// Code is the interpreter's record of one goroutine: its calls, their depth and their named locals.
+type Code interface {
+	// Site gives the call in progress in the innermost function of the user's.
+	Site() *Site
+}
+
+var states sync.Map // key() to *State
+
+// Current gives the calling goroutine's state, or nil if it has not entered one.
+func Current() *State {
+	s, _ := states.Load(key())
+	state, _ := s.(*State)
+	return state
+}
+
+// Enter gives the calling goroutine's state, making it if need be. The goroutine must call leave,
+// on a panic too.
+func Enter() (state *State, leave func()) {
+	if state = Current(); state != nil {
+		return state, func() {}
+	}
+	k, state := key(), new(State)
+	states.Store(k, state)
+	return state, func() { states.Delete(k) }
+}
