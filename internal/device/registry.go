@@ -2,11 +2,37 @@ package device
 
 import (
 	"errors"
+	"strconv"
 	"sync"
 )
 
 // ID names a device: zero is the CPU, and n+1 is GPU n.
 type ID int
+
+// CPU is the host's processor.
+const CPU ID = 0
+
+// GPU names GPU n, counting from zero, whether or not it exists. A negative n names no device.
+func GPU(n int) ID {
+	if n < 0 {
+		return ID(n)
+	}
+	return ID(n + 1)
+}
+
+// String gives "cpu" or "cuda:0".
+func (id ID) String() string {
+	switch {
+	case id == CPU:
+		return "cpu"
+	case id < 0:
+		return "cuda:" + strconv.Itoa(int(id))
+	}
+	return "cuda:" + strconv.Itoa(int(id)-1)
+}
+
+// MarshalText gives the same as String, so that JSON has the name too.
+func (id ID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
 
 // A Driver finds the GPUs. Package cuda registers one when it is imported.
 type Driver interface {

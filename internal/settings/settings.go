@@ -1,0 +1,100 @@
+// Package settings reads the choice of device, memory limit, pool and threads from flags and the
+// environment. backend.Configure puts the result into effect.
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/gorepl/gorepl/internal/device"
+	"github.com/gorepl/gorepl/internal/units"
+)
+
+// Flags are the settings as they were typed. An empty one is taken from the environment.
+type Flags struct {
+	Device      string // --device, GOREPL_DEVICE
+	MemoryLimit string // --memory-limit, GOREPL_MEMORY_LIMIT
+	Pool        string // --pool, GOREPL_POOL
+	Threads     string // --threads, GOREPL_THREADS
+}
+
+// Settings are checked Flags. The zero value has the defaults.
+type Settings struct {
+	Device      *device.ID // nil for the first GPU, else the CPU
+	MemoryLimit units.Limit
+	NoPool      bool
+	Threads     int // zero for all cores
+}
+
+// maxThreads is far above any machine's cores, and keeps a typing slip from exhausting the process.
+const maxThreads = 4096
+
+// Read checks flags and fills their gaps from the environment. An error names the flag or the
+// variable at fault. Whether the device exists is not checked here.
+func Read(flags Flags) (Settings, error) {
+	var s Settings
+	err := errors.Join(
+		read(flags.Device, "--device", "GOREPL_DEVICE", s.setDevice),
+		read(flags.MemoryLimit, "--memory-limit", "GOREPL_MEMORY_LIMIT", s.setMemoryLimit),
+		read(flags.Pool, "--pool", "GOREPL_POOL", s.setPool),
+		read(flags.Threads, "--threads", "GOREPL_THREADS", s.setThreads),
+	)
+	return s, err
+}
+
+func read(text, flag, variable string, set func(string) error) error {
+	source := flag
+	if text == "" {
+		source, text = variable, os.Getenv(variable)
+	}
+	if text = strings.TrimSpace(text); text == "" {
+		return nil
+	}
+	if err := set(text); err != nil {
+		return fmt.Errorf("%s: %w", source, err)
+	}
+	return nil
+}
+
+func (s *Settings) setDevice(text string) error {
+	switch name := strings.ToLower(text); name {
+	case "auto":
+	case "cpu":
+		s.Device = new(device.CPU)
+	case "cuda":
+		s.Device = new(device.GPU(0))
+	default:
+		index, isGPU := strings.CutPrefix(name, "cuda:")
+		n, err := strconv.ParseUint(index, 10, 16)
+		if !isGPU || err != nil {
+			return fmt.Errorf("%q is not auto, cpu, cuda or cuda:N", text)
+		}
+		s.Device = new(device.GPU(int(n)))
+	}
+	return nil
+}
+
+func (s *Settings) setMemoryLimit(text string) (err error) {
+	s.MemoryLimit, err = units.ParseLimit(text)
+	return err
+}
+
+func (s *Settings) setPool(text string) error {
+	s.NoPool = strings.EqualFold(text, "none")
+	if !s.NoPool && !strings.EqualFold(text, "cache") {
+		return fmt.Errorf("%q is not cache or none", text)
+	}
+	return nil
+}
+
+func (s *Settings) setThreads(text string) error {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 || n > maxThreads {
+		return fmt.Errorf("%q is not a number from 1 to %d", text, maxThreads)
+	}
+	s.Threads = n
+	return nil
+}
