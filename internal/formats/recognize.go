@@ -1,0 +1,100 @@
+package formats
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A kind is what a format's files hold.
+type kind int
+
+const (
+	eitherKind kind = iota
+	oneArray
+	namedArrays
+)
+
+// A format is one way to lay arrays out in a file.
+type format struct {
+	// begins reports whether a file that starts with head is in this format.
+	begins func(head []byte) bool
+	// suffixes end the names of such files, in lower case and less any ".gz".
+	suffixes []string
+	kind     kind
+	read     func(src source, each func(*Array) error) error
+}
+
+var formats = []format{
+	{beginsNpy, []string{".npy"}, oneArray, single(readNpyHeader)},
+	{beginsZip, []string{".npz"}, namedArrays, readNpz},
+	{beginsIDX, []string{".idx", "-ubyte"}, oneArray, single(readIDXHeader)},
+}
+
+// headSize is how much of a file's content recognize looks at.
+const headSize = 64
+
+var errPickle = errors.New("is a Python pickle, which gorepl doesn't read: save its arrays with numpy.savez")
+
+// lookalikes are what people mistake for array files.
+var lookalikes = []struct {
+	head *regexp.Regexp // matches the head with each byte as one character
+	err  error
+}{
+	{regexp.MustCompile(`^(\x80[\x02-\x05]|cnumpy\.|\([dl]p\d\n|[}\]]q\x00)`), errPickle},
+	{regexp.MustCompile(`^\x89HDF`), errors.New("is an HDF5 file, which gorepl doesn't read")},
+	{regexp.MustCompile(`^MATLAB \d`), errors.New("is a MATLAB file, which gorepl doesn't read")},
+	{regexp.MustCompile(`^BZh\d`), errors.New("is compressed with bzip2: unpack it first")},
+	{regexp.MustCompile(`^\xfd7zXZ`), errors.New("is compressed with xz: unpack it first")},
+	{regexp.MustCompile(`^\x28\xb5\x2f\xfd`), errors.New("is compressed with zstd: unpack it first")},
+	{regexp.MustCompile(`^\x1f\x8b\x08`), errors.New("is gzipped twice: unpack it once first")},
+	{regexp.MustCompile(`^version https://git-lfs`), errors.New("is a Git LFS pointer, not the data: run git lfs pull")},
+	{regexp.MustCompile(`(?i)^\s*<(!doctype html|html)`), errors.New("is a web page, not the data: did a download fail?")},
+}
+
+// recognize goes by content first, because downloads are often renamed or unpacked on the way.
+func recognize(name string, src source) (*format, error) {
+	content, err := src.stream()
+	if err != nil {
+		return nil, err
+	}
+	head, err := io.ReadAll(io.LimitReader(content, headSize))
+	if err != nil {
+		return nil, explain(err)
+	}
+	if len(head) == 0 {
+		return nil, errors.New("is empty")
+	}
+	for i, f := range formats {
+		if f.begins(head) {
+			return &formats[i], nil
+		}
+	}
+	if err := lookalike(head); err != nil {
+		return nil, err
+	}
+	name = strings.TrimSuffix(strings.ToLower(name), ".gz")
+	for i, f := range formats {
+		if slices.ContainsFunc(f.suffixes, func(s string) bool { return strings.HasSuffix(name, s) }) {
+			return &formats[i], nil
+		}
+	}
+	return nil, fmt.Errorf("is not a .npy, .npz or IDX file: it starts with %q", head[:min(len(head), 16)])
+}
+
+func lookalike(head []byte) error {
+	var text bytes.Buffer
+	for _, b := range head {
+		text.WriteRune(rune(b))
+	}
+	for _, l := range lookalikes {
+		if l.head.Match(text.Bytes()) {
+			return l.err
+		}
+	}
+	return nil
+}
