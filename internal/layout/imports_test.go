@@ -34,7 +34,8 @@ var below = map[string][]string{
 	"cuda":              {"tensor"},
 	"tensor/nn":         {"tensor"},
 	"tensor/optim":      {"tensor"},
-	"tensor":            {"internal/cpu", "internal/pool", "internal/formats", "internal/settings"},
+	"tensor":            {"internal/backend", "internal/formats"},
+	"internal/backend":  {"internal/cpu", "internal/pool", "internal/settings"},
 	"internal/cpu":      {"internal/device"},
 	"internal/pool":     {"internal/device"},
 	"internal/formats":  {"internal/device"},
@@ -42,9 +43,10 @@ var below = map[string][]string{
 	"internal/device":   {"internal"},
 	"internal":          {}, // gls, walk, units and the like, which know nothing of tensors
 
-	// Only tests use these.
-	"internal/cudasim": {"internal/testenv"},
-	"internal/testenv": {"internal"},
+	// Only tests and generators use these.
+	"internal/gensymbols": {"interp"},
+	"internal/cudasim":    {"internal/testenv"},
+	"internal/testenv":    {"internal"},
 }
 
 // owners gives the one part that may import each of these libraries.
@@ -74,7 +76,7 @@ func reaches(from, to string) bool {
 func checkImport(dir, importPath string) error {
 	from := nearest(below, dir)
 	if from == "" {
-		return fmt.Errorf("%s belongs to no part: add it to the table in internal/layout", dir)
+		return fmt.Errorf("%s belongs to no part", dir)
 	}
 	if local, ours := strings.CutPrefix(importPath, module); ours && !reaches(from, nearest(below, local)) {
 		return fmt.Errorf("%s may not import %s", from, local)
@@ -109,7 +111,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		for _, spec := range file.Imports {
 			importPath, _ := strconv.Unquote(spec.Path.Value)
 			if err := checkImport(path.Dir(name), importPath); err != nil {
-				t.Errorf("%s: %v", name, err)
+				t.Errorf("%s: %v; the table of parts is in internal/layout", name, err)
 			}
 			checked++
 		}
