@@ -1,0 +1,3 @@
+package main
+
+func docsFile(string, []*loaded) ([]byte, error) { return nil, nil }

@@ -1,0 +1,122 @@
+package support
+
+import (
+	"reflect"
+	"slices"
+)
+
+// SortFunc is slices.SortFunc, or slices.SortStableFunc. It sorts indices and moves the elements
+// afterwards, so compare gets the same calls as from those, but doesn't see the slice change.
+func SortFunc(slice, compare any, stable bool) {
+	s, f := reflect.ValueOf(slice), reflect.ValueOf(compare)
+	order := make([]int, s.Len())
+	for i := range order {
+		order[i] = i
+	}
+	defer permute(slice, order) // a panic leaves the slice partly sorted, as it does in Go
+
+	sort := slices.SortFunc[[]int]
+	if stable {
+		sort = slices.SortStableFunc[[]int]
+	}
+	args := make([]reflect.Value, 2)
+	sort(order, func(i, j int) int {
+		args[0], args[1] = s.Index(i), s.Index(j)
+		return int(f.Call(args)[0].Int())
+	})
+}
+
+// permute moves the element at order[i] to i, a cycle at a time, and uses up order.
+func permute(slice any, order []int) {
+	swap := reflect.Swapper(slice)
+	for start := range order {
+		i := start
+		for order[i] != start {
+			from := order[i]
+			swap(i, from)
+			order[i], i = i, from
+		}
+		order[i] = i
+	}
+}
+
+// Reverse is slices.Reverse.
+func Reverse(slice any) {
+	swap, n := reflect.Swapper(slice), reflect.ValueOf(slice).Len()
+	for i := range n / 2 {
+		swap(i, n-1-i)
+	}
+}
+
+// Index is slices.Index.
+func Index(slice, target any) int {
+	ops, s := opsFor(slice)
+	if ops != nil {
+		return ops.index(s, reflect.ValueOf(target))
+	}
+	for i := range s.Len() {
+		if target == s.Index(i).Interface() {
+			return i
+		}
+	}
+	return -1
+}
+
+// Equal is slices.Equal.
+func Equal(a, b any) bool {
+	ops, s := opsFor(a)
+	other := reflect.ValueOf(b)
+	if ops != nil {
+		return ops.equal(s, other)
+	}
+	same := s.Len() == other.Len()
+	for i := 0; same && i < s.Len(); i++ {
+		same = equal(s.Index(i), other.Index(i))
+	}
+	return same
+}
+
+// equal is ==. Value.Equal would panic with other words, and would compare blank fields.
+func equal(a, b reflect.Value) bool { return a.Interface() == b.Interface() }
+
+// Compact is slices.Compact, but returns the new length.
+func Compact(slice any) int {
+	ops, s := opsFor(slice)
+	if ops != nil {
+		return ops.compact(s)
+	}
+	kept := min(1, s.Len())
+	for i := 1; i < s.Len(); i++ {
+		if equal(s.Index(i), s.Index(i-1)) {
+			continue
+		}
+		if kept < i {
+			s.Index(kept).Set(s.Index(i))
+		}
+		kept++
+	}
+	s.Slice(kept, s.Len()).Clear()
+	return kept
+}
+
+// CopyMap is maps.Copy.
+func CopyMap(dst, src any) {
+	to := reflect.ValueOf(dst)
+	for key, value := range reflect.ValueOf(src).Seq2() {
+		to.SetMapIndex(key, value)
+	}
+}
+
+// EqualMaps is maps.Equal.
+func EqualMaps(a, b any) bool {
+	first, second := reflect.ValueOf(a), reflect.ValueOf(b)
+	if first.Len() != second.Len() {
+		return false
+	}
+	for key, value := range first.Seq2() {
+		if other := second.MapIndex(key); !other.IsValid() || !equal(value, other) {
+			return false
+		}
+	}
+	return true
+}
