@@ -1,0 +1,68 @@
+// Package cuda runs tensors on NVIDIA GPUs. Importing it is enough to make them available:
+//
+//	import _ "github.com/gorepl/gorepl/cuda"
+//
+// It loads the driver, 525 or later, when a GPU is first asked for. It needs neither cgo nor the
+// CUDA toolkit, and a program that imports it still runs on a machine with no GPU.
+package cuda
+
+//go:generate go run ./internal/genptx
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/gorepl/gorepl/cuda/internal/driver"
+	"github.com/gorepl/gorepl/internal/device"
+)
+
+var gpus = &registry{load: sync.OnceValues(driver.Load)}
+
+func init() { device.Register(gpus) }
+
+// oldestCapability is Pascal, the target of the embedded PTX.
+const oldestCapability = 6
+
+// registry is the device.Driver.
+type registry struct {
+	load func() (driver.Driver, error)
+
+	mu     sync.Mutex
+	opened map[int]*gpu
+}
+
+func (r *registry) Count() (int, error) {
+	d, err := r.load()
+	if err != nil {
+		return 0, err
+	}
+	return d.Count(), nil
+}
+
+func (r *registry) Open(n int) (device.Device, error) {
+	d, err := r.load()
+	if err != nil {
+		return nil, err
+	}
+	if n < 0 || n >= d.Count() {
+		return nil, fmt.Errorf("there is no cuda:%d: the last GPU is cuda:%d", n, d.Count()-1)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if g := r.opened[n]; g != nil {
+		return g, nil
+	}
+	p, err := d.Describe(n)
+	if err != nil {
+		return nil, fmt.Errorf("cuda:%d: %w", n, err)
+	}
+	if p.Major < oldestCapability {
+		return nil, fmt.Errorf("cuda:%d is too old: %s has compute capability %d.%d, and %d.0 or later is needed",
+			n, p.Name, p.Major, p.Minor, oldestCapability)
+	}
+	if r.opened == nil {
+		r.opened = map[int]*gpu{}
+	}
+	r.opened[n] = &gpu{driver: d, ordinal: n}
+	return r.opened[n], nil
+}

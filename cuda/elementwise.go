@@ -1,0 +1,68 @@
+package cuda
+
+import (
+	"math"
+
+	"github.com/gorepl/gorepl/internal/device"
+)
+
+// elementwiseArgs is Elementwise in kernels/elementwise.cuh.
+type elementwiseArgs struct {
+	op       uint64
+	operands [maxOperands]operand
+	layout   layout
+}
+
+type operand struct {
+	data     device.Ptr
+	constant uint64
+}
+
+func newOperand(a *device.Array) operand {
+	switch {
+	case !a.IsConstant():
+		return operand{data: a.Data}
+	case a.DType == device.Float64:
+		return operand{constant: math.Float64bits(a.Float)}
+	case a.DType.IsFloat():
+		return operand{constant: uint64(math.Float32bits(float32(a.Float)))}
+	default:
+		return operand{constant: uint64(a.Int)}
+	}
+}
+
+// elementwise queues k over the arrays, of which the first is the result. The last has the type of
+// the inputs.
+func (g *gpu) elementwise(k kernel, op uint64, arrays ...*device.Array) error {
+	dst, last := arrays[0], arrays[len(arrays)-1]
+	axes := appendAxes(make([]axis, 0, device.MaxRank), len(dst.Shape), arrays...)
+	sortAxes(axes, func(a axis) int { return a.strides[0] })
+	args := &elementwiseArgs{op: op, layout: newLayout(axes, packLength(dst.DType, last.DType))}
+	for i, a := range arrays {
+		args.operands[i] = newOperand(a)
+	}
+	return g.queue(newLaunch(k, ceilDiv(args.layout.packs, blockThreads), args))
+}
+
+func (g *gpu) Copy(dst, src device.Array) error {
+	return g.elementwise(kernel{"copy", dst.DType, "from_" + src.DType.String()}, 0, &dst, &src)
+}
+
+func (g *gpu) Unary(op device.UnaryOp, dst, src device.Array) error {
+	if op == device.IsNaN {
+		return g.Binary(device.Ne, dst, src, src)
+	}
+	return g.elementwise(kernel{"unary", src.DType, "unary"}, uint64(op), &dst, &src)
+}
+
+func (g *gpu) Binary(op device.BinaryOp, dst, a, b device.Array) error {
+	k := kernel{"binary", a.DType, "arithmetic"}
+	if op.IsComparison() {
+		k.name = "compare"
+	}
+	return g.elementwise(k, uint64(op), &dst, &a, &b)
+}
+
+func (g *gpu) Where(dst, cond, a, b device.Array) error {
+	return g.elementwise(kernel{"where", dst.DType, "where"}, 0, &dst, &cond, &a, &b)
+}

@@ -1,0 +1,113 @@
+package driver
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"unsafe"
+
+	"github.com/gorepl/gorepl/internal/device"
+)
+
+type context struct {
+	*library
+	handle, stream uintptr
+
+	launching sync.Mutex
+	args      [MaxArgs]uint64
+	pointers  [MaxArgs]*uint64 // to each of args, as cuLaunchKernel wants them
+}
+
+func (l *library) Retain(n int) (Context, error) {
+	// Work on this stream then never waits for another library's work on stream 0.
+	const nonBlocking = 1
+	gpu, err := l.device(n)
+	if err != nil {
+		return nil, err
+	}
+	c := &context{library: l}
+	if err := l.call(l.primaryCtxRetain, uintptr(unsafe.Pointer(&c.handle)), gpu); err != nil {
+		return nil, err
+	}
+	if err := c.do(l.streamCreate, uintptr(unsafe.Pointer(&c.stream)), nonBlocking); err != nil {
+		return nil, errors.Join(err, l.call(l.primaryCtxRelease, gpu))
+	}
+	for i := range c.pointers {
+		c.pointers[i] = &c.args[i]
+	}
+	return c, nil
+}
+
+// do makes a call in the context. The current context belongs to the thread, and goroutines move
+// between threads, so it is set every time.
+//
+//go:uintptrescapes
+func (c *context) do(e entry, args ...uintptr) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := c.call(c.ctxSetCurrent, c.handle); err != nil {
+		return err
+	}
+	return c.call(e, args...)
+}
+
+func (c *context) Alloc(bytes int64) (device.Ptr, error) {
+	var p uint64
+	err := c.do(c.memAlloc, uintptr(unsafe.Pointer(&p)), uintptr(bytes))
+	return device.Ptr(p), err
+}
+
+func (c *context) Free(p device.Ptr) error { return c.do(c.memFree, uintptr(p)) }
+
+func (c *context) MemInfo() (free, total int64, err error) {
+	err = c.do(c.memGetInfo, uintptr(unsafe.Pointer(&free)), uintptr(unsafe.Pointer(&total)))
+	return free, total, err
+}
+
+func (c *context) Upload(dst device.Ptr, src []byte) error {
+	defer runtime.KeepAlive(src) // the driver may use it until the stream is done
+	err := c.do(c.memcpyHtoDAsync, uintptr(dst), uintptr(unsafe.Pointer(&src[0])), uintptr(len(src)), c.stream)
+	if err != nil {
+		return err
+	}
+	return c.Synchronize()
+}
+
+func (c *context) Download(dst []byte, src device.Ptr) error {
+	defer runtime.KeepAlive(dst)
+	err := c.do(c.memcpyDtoHAsync, uintptr(unsafe.Pointer(&dst[0])), uintptr(src), uintptr(len(dst)), c.stream)
+	if err != nil {
+		return err
+	}
+	return c.Synchronize()
+}
+
+func (c *context) Synchronize() error { return c.do(c.streamSynchronize, c.stream) }
+
+func (c *context) Load(image []byte) (Module, error) {
+	var m Module
+	terminated := append(image[:len(image):len(image)], 0)
+	err := c.do(c.moduleLoadData, uintptr(unsafe.Pointer(&m)), uintptr(unsafe.Pointer(&terminated[0])))
+	return m, err
+}
+
+func (c *context) Function(m Module, name string) (Function, error) {
+	var f Function
+	terminated := append([]byte(name), 0)
+	err := c.do(c.moduleGetFunction, uintptr(unsafe.Pointer(&f)), uintptr(m), uintptr(unsafe.Pointer(&terminated[0])))
+	return f, err
+}
+
+func (c *context) Launch(f Function, g Grid, args []uint64) error {
+	if len(args) > MaxArgs {
+		return fmt.Errorf("a kernel takes at most %d words of arguments, not %d", MaxArgs, len(args))
+	}
+	c.launching.Lock()
+	defer c.launching.Unlock()
+	copy(c.args[:], args)
+	return c.do(c.launchKernel, uintptr(f),
+		uintptr(g.Blocks[0]), uintptr(g.Blocks[1]), uintptr(g.Blocks[2]),
+		uintptr(g.Threads[0]), uintptr(g.Threads[1]), uintptr(g.Threads[2]),
+		uintptr(g.SharedBytes), c.stream, uintptr(unsafe.Pointer(&c.pointers)), 0)
+}

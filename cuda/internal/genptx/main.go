@@ -1,0 +1,84 @@
+// Command genptx compiles the kernels whose PTX is stale. It runs in package cuda's folder, through
+// go generate, and needs the NVRTC of scripts/install-tools nvrtc12.
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/gorepl/gorepl/cuda/internal/nvrtc"
+	"github.com/gorepl/gorepl/cuda/internal/ptx"
+)
+
+const folder = "kernels"
+
+func main() {
+	log.SetFlags(0)
+	log.SetPrefix("genptx: ")
+	if err := generate(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func generate() error {
+	sources := os.DirFS(folder)
+	modules, err := ptx.Modules(sources)
+	if err != nil {
+		return err
+	}
+	open := sync.OnceValues(openCompiler)
+	for _, module := range modules {
+		if module.Fresh(sources) {
+			continue
+		}
+		compiler, err := open()
+		if err != nil {
+			return err
+		}
+		text, err := module.Compile(sources, compiler)
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(filepath.Join(folder, module.File()), text, 0o644); err != nil {
+			return err
+		}
+	}
+	return removeOthers(sources, modules)
+}
+
+func removeOthers(sources fs.FS, modules []ptx.Module) error {
+	files, err := fs.Glob(sources, "ptx/*.ptx")
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		if !slices.ContainsFunc(modules, func(m ptx.Module) bool { return m.File() == file }) {
+			if err := os.Remove(filepath.Join(folder, file)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// openCompiler insists on NVRTC 12.0, because driver 525 refuses the PTX of any later one.
+func openCompiler() (*nvrtc.Library, error) {
+	tools := os.Getenv("GOREPL_TOOLS")
+	if tools == "" {
+		home, _ := os.UserHomeDir()
+		tools = filepath.Join(home, ".cache", "gorepl-tools")
+	}
+	compiler, err := nvrtc.Open(filepath.Join(tools, "nvrtc12", "lib", "libnvrtc.so.12"))
+	if err != nil {
+		return nil, fmt.Errorf("%w: run scripts/install-tools nvrtc12", err)
+	}
+	if compiler.Major != 12 || compiler.Minor != 0 {
+		return nil, fmt.Errorf("needs NVRTC 12.0, not %d.%d: run scripts/install-tools nvrtc12", compiler.Major, compiler.Minor)
+	}
+	return compiler, nil
+}

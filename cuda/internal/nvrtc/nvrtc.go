@@ -1,0 +1,129 @@
+// Package nvrtc binds NVIDIA's run-time compiler, without cgo.
+package nvrtc
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+
+	"github.com/ebitengine/purego"
+)
+
+// Library is a loaded libnvrtc.
+type Library struct {
+	Major, Minor int
+
+	version     func(major, minor *int32) int32
+	errorString func(result int32) string
+	create      func(program *uintptr, source, name string, headers int32, texts, names **byte) int32
+	destroy     func(program *uintptr) int32
+	compile     func(program uintptr, options int32, texts **byte) int32
+	log, ptx    output
+}
+
+// output is the pair of calls that fetch one product of a compilation.
+type output struct {
+	size func(program uintptr, size *uint64) int32
+	get  func(program uintptr, into *byte) int32
+}
+
+// Open loads the libnvrtc at path.
+func Open(path string) (*Library, error) {
+	handle, err := purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL)
+	if err != nil {
+		return nil, fmt.Errorf("loading NVRTC: %w", err)
+	}
+	l := new(Library)
+	for name, function := range map[string]any{
+		"nvrtcVersion":           &l.version,
+		"nvrtcGetErrorString":    &l.errorString,
+		"nvrtcCreateProgram":     &l.create,
+		"nvrtcDestroyProgram":    &l.destroy,
+		"nvrtcCompileProgram":    &l.compile,
+		"nvrtcGetProgramLogSize": &l.log.size,
+		"nvrtcGetProgramLog":     &l.log.get,
+		"nvrtcGetPTXSize":        &l.ptx.size,
+		"nvrtcGetPTX":            &l.ptx.get,
+	} {
+		address, err := purego.Dlsym(handle, name)
+		if err != nil {
+			return nil, fmt.Errorf("loading NVRTC: %w", err)
+		}
+		purego.RegisterFunc(function, address)
+	}
+	var major, minor int32
+	if err := l.check(l.version(&major, &minor)); err != nil {
+		return nil, err
+	}
+	l.Major, l.Minor = int(major), int(minor)
+
+	// NVRTC opens its builtins by bare name, which finds them beside it only once they are loaded.
+	// If they are not there they may still be on the loader's path, and compiling says so if not.
+	builtins := fmt.Sprintf("libnvrtc-builtins.so.%d.%d", major, minor)
+	_, _ = purego.Dlopen(filepath.Join(filepath.Dir(path), builtins), purego.RTLD_NOW|purego.RTLD_LOCAL)
+	return l, nil
+}
+
+// Program is a CUDA C source with the headers that it may include, by name.
+type Program struct {
+	Name    string
+	Source  string
+	Headers map[string]string
+	Options []string
+}
+
+// PTX compiles p. The log holds the compiler's warnings; its errors are in err.
+func (l *Library) PTX(p Program) (ptx []byte, log string, err error) {
+	var pins runtime.Pinner
+	defer pins.Unpin()
+	var names, texts []string
+	for name, text := range p.Headers {
+		names, texts = append(names, name), append(texts, text)
+	}
+	var program uintptr
+	result := l.create(&program, p.Source, p.Name, int32(len(names)), cStrings(&pins, texts), cStrings(&pins, names))
+	if err := l.check(result); err != nil {
+		return nil, "", err
+	}
+	defer l.destroy(&program)
+
+	failure := l.check(l.compile(program, int32(len(p.Options)), cStrings(&pins, p.Options)))
+	text, err := l.fetch(program, l.log)
+	if err := errors.Join(failure, err); err != nil {
+		return nil, "", fmt.Errorf("%w\n%s", err, text)
+	}
+	ptx, err = l.fetch(program, l.ptx)
+	return ptx, string(text), err
+}
+
+func (l *Library) fetch(program uintptr, o output) ([]byte, error) {
+	var size uint64
+	if err := l.check(o.size(program, &size)); err != nil || size == 0 {
+		return nil, err
+	}
+	text := make([]byte, size)
+	err := l.check(o.get(program, &text[0]))
+	return bytes.TrimSuffix(text, []byte{0}), err
+}
+
+func (l *Library) check(result int32) error {
+	if result == 0 {
+		return nil
+	}
+	return errors.New(l.errorString(result))
+}
+
+// cStrings makes an array of C strings that lasts until pins lets go.
+func cStrings(pins *runtime.Pinner, texts []string) **byte {
+	if len(texts) == 0 {
+		return nil
+	}
+	array := make([]*byte, len(texts))
+	for i, text := range texts {
+		array[i] = &append([]byte(text), 0)[0]
+		pins.Pin(array[i])
+	}
+	return &array[0]
+}

@@ -1,0 +1,109 @@
+// Package ptx says which modules the CUDA sources make, and keeps their PTX up to date.
+package ptx
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"slices"
+
+	"github.com/gorepl/gorepl/cuda/internal/nvrtc"
+	"github.com/gorepl/gorepl/internal/device"
+)
+
+// Module is one source file, compiled for one element type.
+type Module struct {
+	Source string // without .cu
+	DType  device.DType
+}
+
+// File gives the name of the module's PTX, below the folder of the sources.
+func (m Module) File() string { return "ptx/" + m.Source + "_" + m.DType.String() + ".ptx" }
+
+// numeric lists the sources that have no use for Bool.
+var numeric = []string{"unary", "matmul", "dot"}
+
+// Modules lists the modules of the .cu files in sources.
+func Modules(sources fs.FS) ([]Module, error) {
+	files, err := fs.Glob(sources, "*.cu")
+	var modules []Module
+	for _, file := range files {
+		source := file[:len(file)-len(".cu")]
+		for t := range device.DType(device.DTypes) {
+			if t != device.Bool || !slices.Contains(numeric, source) {
+				modules = append(modules, Module{source, t})
+			}
+		}
+	}
+	return modules, err
+}
+
+// Compile gives the text of the module's file. A warning is an error.
+func (m Module) Compile(sources fs.FS, compiler *nvrtc.Library) ([]byte, error) {
+	program, err := m.program(sources)
+	if err != nil {
+		return nil, err
+	}
+	body, warnings, err := compiler.PTX(program)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", m.File(), err)
+	}
+	if warnings != "" {
+		return nil, fmt.Errorf("%s: %s", m.File(), warnings)
+	}
+	return append(stamp(program, body), body...), nil
+}
+
+// Fresh reports whether the module's file was made from today's sources, and not changed since.
+// It needs no compiler.
+func (m Module) Fresh(sources fs.FS) bool {
+	program, err := m.program(sources)
+	if err != nil {
+		return false
+	}
+	text, err := fs.ReadFile(sources, m.File())
+	size := len(stamp(program, nil))
+	return err == nil && len(text) > size && bytes.Equal(text[:size], stamp(program, text[size:]))
+}
+
+func stamp(program nvrtc.Program, body []byte) []byte {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %s", program.Source, program.Headers, program.Options, body))
+	return fmt.Appendf(nil, "// Code generated from %s by go generate. DO NOT EDIT.\n// Stamp: %x\n", program.Name, sum)
+}
+
+func (m Module) program(sources fs.FS) (nvrtc.Program, error) {
+	program := nvrtc.Program{
+		Name:    m.Source + ".cu",
+		Headers: map[string]string{},
+		Options: []string{
+			"--gpu-architecture=compute_60", "--std=c++17",
+			"-DELEMENT=" + m.DType.String(), "-DIS_" + m.DType.String(),
+		},
+	}
+	var err error
+	program.Source, err = read(sources, program.Name, program.Headers)
+	return program, err
+}
+
+var include = regexp.MustCompile(`(?m)^#include "(.+)"`)
+
+// read gives the text of a file, and adds all that it includes to headers.
+func read(sources fs.FS, name string, headers map[string]string) (string, error) {
+	text, err := fs.ReadFile(sources, name)
+	if err != nil {
+		return "", err
+	}
+	for _, match := range include.FindAllSubmatch(text, -1) {
+		header := string(match[1])
+		if _, seen := headers[header]; seen {
+			continue
+		}
+		headers[header] = ""
+		if headers[header], err = read(sources, header, headers); err != nil {
+			return "", err
+		}
+	}
+	return string(text), nil
+}
