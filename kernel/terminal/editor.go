@@ -1,0 +1,280 @@
+package terminal
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/chzyer/readline"
+)
+
+const (
+	bracketedPasteOn  = escape + "[?2004h"
+	bracketedPasteOff = escape + "[?2004l"
+	clearScreen       = escape + "[H" + escape + "[2J"
+)
+
+// editor edits entries of many lines. readline keeps the text, the history and its search, and does the
+// Emacs keys; the editor sees each key before and after it, adds those that concern lines, and draws.
+type editor struct {
+	readline   *readline.Instance
+	keys       *keys
+	isComplete func(string) bool
+	history    historyFile
+
+	// Only readline's goroutine uses these two.
+	edited *entry // what the key in hand makes of the entry, if that is the editor's doing
+	ending bool   // the key in hand ends the entry
+
+	mu      sync.Mutex
+	screen  screen
+	restore func() error // leaves raw mode; nil while a cell runs
+	prompt  string
+	entry   entry
+	search  []rune // what the history is searched for; nil when it isn't
+}
+
+func newEditor(display *os.File, isComplete func(string) bool, history string) (*editor, error) {
+	e := &editor{
+		keys:       &keys{next: readByte, pastes: make(chan string, 2)},
+		isComplete: isComplete,
+		history:    historyFile(history),
+		screen:     screen{file: display},
+	}
+	nothing := func() error { return nil }
+	var err error
+	e.readline, err = readline.NewEx(&readline.Config{
+		Stdin:                  e.keys,
+		Stdout:                 io.Discard,
+		FuncIsTerminal:         func() bool { return false },
+		FuncGetWidth:           func() int { return 80 },
+		FuncOnWidthChanged:     func(func()) {},
+		FuncMakeRaw:            nothing,
+		FuncExitRaw:            nothing,
+		FuncFilterInputRune:    func(key rune) (rune, bool) { return e.beforeKey(key), true },
+		Listener:               readline.FuncListener(e.afterKey),
+		HistoryLimit:           historyLimit,
+		DisableAutoSaveHistory: true,
+	})
+	if err != nil || history == "" {
+		return e, err
+	}
+	entries, err := e.history.load()
+	for _, entry := range entries {
+		_ = e.readline.SaveHistory(entry) // in memory only
+	}
+	e.checkHistory(err)
+	return e, nil
+}
+
+// checkHistory gives up on a history file that fails, and says so.
+func (e *editor) checkHistory(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "gorepl: history won't be saved:", err)
+		e.history = ""
+	}
+}
+
+func (e *editor) read(prompt string) (string, error) {
+	e.mu.Lock()
+	e.prompt, e.entry, e.search = prompt, entry{}, nil
+	err := e.takeTerminal()
+	e.draw()
+	e.mu.Unlock()
+	if err != nil {
+		return "", err
+	}
+
+	text, err := e.readline.Readline()
+	switch {
+	case e.keys.closed.Load(): // readline would have half an entry run
+		return "", io.EOF
+	case errors.Is(err, readline.ErrInterrupt):
+		return "", nil
+	case err != nil:
+		return "", err
+	}
+	text = strings.TrimRight(text, " \t\n")
+	_ = e.readline.SaveHistory(text)
+	if text != "" && e.history != "" && !isExit(text) {
+		e.checkHistory(e.history.add(text))
+	}
+	return text, nil
+}
+
+func (e *editor) interject(write func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.restore != nil {
+		e.screen.write(e.screen.erasure())
+	}
+	write()
+	e.draw()
+}
+
+func (e *editor) takeTerminal() (err error) {
+	if e.restore, err = makeRaw(); err == nil {
+		e.screen.write(bracketedPasteOn)
+		e.screen.freshRow()
+	}
+	return err
+}
+
+// leaveTerminal leaves the entry on the screen with a mark after it, and the terminal as it was found.
+func (e *editor) leaveTerminal(mark string) {
+	if e.restore == nil {
+		return
+	}
+	_ = e.restore()
+	e.restore = nil
+	e.screen.write(bracketedPasteOff)
+	e.screen.commit(e.prompt, strings.TrimRight(string(e.entry.text), " \t\n")+mark)
+}
+
+func (e *editor) draw() {
+	if e.restore == nil {
+		return
+	}
+	footer := ""
+	if e.search != nil {
+		footer = "search: " + string(e.search)
+		if !strings.Contains(string(e.entry.text), string(e.search)) {
+			footer += "  (not found)"
+		}
+	}
+	e.screen.draw(e.prompt, e.entry, footer)
+}
+
+// beforeKey gives the key that readline should act on.
+func (e *editor) beforeKey(key rune) rune {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	searching := e.readline.Operation.IsSearchMode()
+	if searching && e.followSearch(key) {
+		return key
+	}
+	e.search = nil
+	switch key {
+	case readline.CharBckSearch, readline.CharFwdSearch:
+		e.search = []rune{}
+	case readline.CharEnter, readline.CharCtrlJ:
+		if !e.isComplete(string(e.entry.text)) {
+			e.readline.Terminal.KickRead() // it stops reading at each Enter
+			return e.edit(e.entry.newline())
+		}
+		e.end("")
+	case readline.CharInterrupt:
+		if !searching {
+			e.end("^C")
+		}
+	case readline.CharDelete:
+		if len(e.entry.text) == 0 && !searching {
+			e.end("")
+		}
+	case 0: // the end of input
+		e.end("")
+	case readline.CharCtrlL:
+		e.screen.write(e.screen.erasure() + clearScreen)
+	case readline.CharCtrlZ:
+		e.suspend()
+		return e.edit(e.entry)
+	default:
+		if edited, ok := e.apply(key); ok {
+			return e.edit(edited)
+		}
+	}
+	return key
+}
+
+// followSearch keeps track of what readline searches for, and reports whether the key belongs to the search.
+func (e *editor) followSearch(key rune) bool {
+	switch {
+	case key == readline.CharBackspace || key == readline.CharCtrlH:
+		e.search = e.search[:max(0, len(e.search)-1)]
+	case key >= ' ' && (key < keyNothing || key > keyNewline):
+		e.search = append(e.search, key)
+	default:
+		return key == readline.CharBckSearch || key == readline.CharFwdSearch
+	}
+	return true
+}
+
+// apply gives the entry after a key, unless the key is readline's.
+func (e *editor) apply(key rune) (entry, bool) {
+	switch key {
+	case keyPaste:
+		return e.entry.insert(<-e.keys.pastes), true
+	case keyDelete:
+		return e.entry.deleteForward(), true
+	case keyNewline:
+		return e.entry.newline(), true
+	case readline.CharTab:
+		return e.entry.insert("\t"), true
+	case '}', ')':
+		return e.entry.closeBracket(key), true
+	case readline.CharLineStart:
+		return e.entry.toLineStart(), true
+	case readline.CharLineEnd:
+		return e.entry.toLineEnd(), true
+	case readline.CharPrev:
+		if !e.entry.onFirstLine() {
+			return e.entry.up(), true
+		}
+	case readline.CharNext:
+		if !e.entry.onLastLine() {
+			return e.entry.down(), true
+		}
+	case readline.CharTranspose: // readline moves past the end of a shorter text
+		return e.entry, len(e.entry.text) < 2
+	case keyNothing, 0x0f, 0x11, 0x16, 0x18, 0x1c, 0x1d, 0x1e, 0x1f: // unbound: readline would insert them
+		return e.entry, true
+	}
+	return e.entry, false
+}
+
+// edit has afterKey install an entry, and gives a harmless key to get there.
+func (e *editor) edit(edited entry) rune {
+	e.edited = &edited
+	return readline.CharLineEnd
+}
+
+func (e *editor) end(mark string) {
+	e.ending = true
+	e.leaveTerminal(mark)
+}
+
+// suspend stops the job as Ctrl-Z does outside raw mode. readline would stop the parent too.
+func (e *editor) suspend() {
+	e.leaveTerminal("")
+	_ = syscall.Kill(0, syscall.SIGTSTP)
+	time.Sleep(100 * time.Millisecond) // the signal may reach another thread first
+	_ = e.takeTerminal()
+}
+
+// afterKey learns what readline made of the entry, or tells it, and draws the result.
+func (e *editor) afterKey(text []rune, cursor int, key rune) ([]rune, int, bool) {
+	if key == 0 { // the start of an entry
+		return nil, 0, false
+	}
+	if e.ending { // the next entry may have begun already
+		e.ending = false
+		return nil, 0, false
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.entry = entry{text, cursor}
+	edited := e.edited != nil
+	if edited {
+		e.entry, e.edited = *e.edited, nil
+	}
+	if !inputPending() {
+		e.draw()
+	}
+	// readline changes its text in place.
+	return append([]rune(nil), e.entry.text...), e.entry.cursor, edited
+}

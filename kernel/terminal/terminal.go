@@ -1,0 +1,131 @@
+// Package terminal is the REPL on standard input: a line editor on a terminal, and a plain reader on a pipe.
+package terminal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/gorepl/gorepl/kernel"
+)
+
+// Options are for a terminal; piped input uses none.
+type Options struct {
+	Banner      string // shown at the start
+	HistoryFile string // keeps entries between runs, if not empty
+}
+
+// Run reads cells from standard input and runs them, until the input ends. It gives the process's exit
+// status, which on a terminal is 0 whatever the cells did.
+func Run(ctx context.Context, runner kernel.Runner, options Options) (status int, err error) {
+	if !term.IsTerminal(syscall.Stdin) {
+		return runPiped(ctx, runner)
+	}
+	// Between cells Ctrl-C is a key, but one that falls in the gap must not kill the process.
+	stray := make(chan os.Signal, 1)
+	signal.Notify(stray, os.Interrupt)
+	defer signal.Stop(stray)
+
+	// With its results redirected, the REPL still draws on the terminal.
+	display := os.Stdout
+	if !term.IsTerminal(syscall.Stdout) {
+		display = os.Stderr
+	}
+	var input entryReader = plainReader{runner.IsComplete, display}
+	if term.IsTerminal(int(display.Fd())) && os.Getenv("TERM") != "dumb" {
+		if input, err = newEditor(display, runner.IsComplete, options.HistoryFile); err != nil {
+			return 1, err
+		}
+	}
+	if options.Banner != "" {
+		fmt.Fprintln(display, options.Banner)
+	}
+	return 0, converse(ctx, runner, input)
+}
+
+// An entryReader prompts for cells on a terminal.
+type entryReader interface {
+	// read gives io.EOF at the end, and an empty entry for one that was abandoned.
+	read(prompt string) (string, error)
+	// interject runs write with the entry that is being typed out of the way.
+	interject(write func())
+}
+
+func converse(ctx context.Context, runner kernel.Runner, input entryReader) error {
+	out := output{input.interject}
+	runner.Attach(out)
+	stdin, restore := reopenStdin()
+	defer restore()
+	for number := 1; ; {
+		source, err := input.read(fmt.Sprintf("[%d]> ", number))
+		if errors.Is(err, io.EOF) || isExit(source) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if !hasCode(source) {
+			continue
+		}
+		cellCtx, stop := signal.NotifyContext(ctx, os.Interrupt)
+		err = runReading(cellCtx, runner, numbered(number, source), stdin)
+		stop()
+		if err != nil {
+			out.Warn(err)
+		}
+		number++
+	}
+}
+
+// reopenStdin replaces os.Stdin with a file on the same terminal whose reads can be ended. Otherwise
+// the fmt.Scanln of an interrupted cell would stay behind and take the next line that is typed.
+func reopenStdin() (stdin *os.File, restore func()) {
+	original := os.Stdin
+	if file, err := os.OpenFile(terminalPath, os.O_RDWR|syscall.O_NOCTTY, 0); err == nil {
+		os.Stdin = file
+	}
+	return os.Stdin, func() { os.Stdin = original }
+}
+
+// runReading runs a cell, and ends its reads of stdin if it is interrupted.
+func runReading(ctx context.Context, runner kernel.Runner, cell kernel.Cell, stdin *os.File) error {
+	// The delay lets the cell learn of the interrupt first, so that it doesn't go on from a failed read.
+	const delay = 50 * time.Millisecond
+	_ = stdin.SetReadDeadline(time.Time{})
+	ended := make(chan struct{})
+	cancel := context.AfterFunc(ctx, func() {
+		fmt.Fprintln(os.Stderr) // past the terminal's ^C
+		time.Sleep(delay)
+		_ = stdin.SetReadDeadline(time.Now())
+		close(ended)
+	})
+	err := runner.Run(ctx, cell)
+	if !cancel() {
+		<-ended
+	}
+	return err
+}
+
+func numbered(number int, source string) kernel.Cell {
+	return kernel.Cell{Name: fmt.Sprintf("cell %d", number), Source: source, ShowResult: true}
+}
+
+func isExit(source string) bool {
+	word := strings.TrimSuffix(strings.TrimSpace(source), "()")
+	return word == "exit" || word == "quit"
+}
+
+// output prints results and warnings on the process's standard streams.
+type output struct{ interject func(write func()) }
+
+func (o output) Show(d kernel.Display) { o.interject(func() { fmt.Println(d.Text) }) }
+
+func (o output) Warn(err error) { o.interject(func() { fmt.Fprintln(os.Stderr, err) }) }

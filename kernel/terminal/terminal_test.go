@@ -1,0 +1,212 @@
+package terminal
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/gorepl/gorepl/internal/testenv/ptytest"
+	"github.com/gorepl/gorepl/kernel/internal/fake"
+)
+
+// The REPL uses its process's standard streams, so each test runs this binary again as one.
+func TestMain(m *testing.M) {
+	if history, ok := os.LookupEnv("TEST_HISTORY"); ok {
+		status, err := Run(context.Background(), &fake.Runner{}, Options{Banner: "hello", HistoryFile: history})
+		if err != nil {
+			fmt.Fprintln(os.Stderr, err)
+		}
+		os.Exit(status)
+	}
+	_ = flag.Set("rapid.seed", "1") // so that a failure repeats
+	os.Exit(m.Run())
+}
+
+func repl(history string, env ...string) *exec.Cmd {
+	cmd := exec.Command(os.Args[0])
+	cmd.Env = append(env, "TEST_HISTORY="+history, "GORACE=halt_on_error=1 atexit_sleep_ms=0")
+	return cmd
+}
+
+func start(t *testing.T, history string, env ...string) *ptytest.Terminal {
+	t.Helper()
+	terminal := ptytest.Start(t, repl(history, env...))
+	terminal.Expect("hello")
+	terminal.Expect("[1]> ")
+	return terminal
+}
+
+const (
+	up, down, right, left = "\x1b[A", "\x1b[B", "\x1b[C", "\x1b[D"
+	deleteKey             = "\x1b[3~"
+)
+
+func paste(text string) string { return "\x1b[200~" + text + "\x1b[201~" }
+
+func TestKeys(t *testing.T) {
+	terminal := start(t, "")
+	large := strings.Repeat("\tx := 1 // a line\r", 600) + "y"
+	for i, c := range []struct{ keys, want string }{
+		{"one", "one"},
+		{"if x {\ry\r}", "if x {\n\ty\n}"},
+		{"s := `{\r}`", "s := `{\n}`"},
+		{"f {\rab\r}" + up + "\x05c" + up + "\x01g" + down + down + "\x05!", "gf {\n\tabc\n}!"},
+		{"a\x1b\rb", "a\nb"},
+		{paste("a\r\tb\r") + "c", "a\n\tb\nc"},
+		{paste(large), strings.ReplaceAll(large, "\r", "\n")},
+		{"a" + paste("\x03\x04\x1b[A") + "b", "a\x03\x04\x1b[Ab"},
+		{deleteKey + "\x00\x14\x1b[15~\x16z", "z"},
+		{"abc" + left + left + deleteKey + "\x04", "a"},
+		{"世界" + left + "x" + right + "y", "世x界y"},
+		{"lost {\rtoo\x03kept", "kept"},
+		{"\r  \r// nothing\ra b\x17c\x1b[1~x\x1b[4~y", "xa cy"},
+		{up + "z", "xa cyz"},
+		{"\x12if x", "if x {\n\ty\n}"},
+		{"\x12nowhere\x03ok", "ok"},
+		{"a\tb", "a\tb"},
+	} {
+		terminal.Type(c.keys + "\r")
+		terminal.Expect(fmt.Sprintf("cell %d=%q", i+1, c.want))
+		terminal.Expect(fmt.Sprintf("[%d]> ", i+2))
+	}
+	terminal.Type("\x04")
+	terminal.ExpectExit(0)
+}
+
+func TestCtrlCStopsOnlyTheCell(t *testing.T) {
+	terminal := start(t, "")
+	for i, cell := range []string{"block", paste(`print "blocked\n"` + "\rscan")} {
+		terminal.Type(cell + "\r")
+		terminal.Expect("\nblocked\r\n")
+		terminal.Type("\x03")
+		terminal.Expect("interrupted")
+		terminal.Expect("]> ")
+		terminal.Type("next\r")
+		terminal.Expect(fmt.Sprintf(`cell %d="next"`, 2*i+2))
+		terminal.Expect("]> ")
+	}
+	terminal.Type("panic oh\rexit\r")
+	terminal.Expect("panic: oh")
+	terminal.ExpectExit(0)
+}
+
+func TestTypeAheadReachesTheCell(t *testing.T) {
+	terminal := start(t, "")
+	terminal.Type("scan\rword\rnext\r")
+	terminal.Expect(`scanned "word", <nil>`)
+	terminal.Expect(`cell 2="next"`)
+}
+
+func TestWarningKeepsTheEntry(t *testing.T) {
+	terminal := start(t, "")
+	terminal.Type(`warn-later "l\x61te"` + "\rhalf")
+	terminal.Expect("\rlate\r\n")
+	terminal.Expect("[2]> half")
+}
+
+func TestDumbTerminal(t *testing.T) {
+	terminal := start(t, "", "TERM=dumb")
+	terminal.Type("a {\r}\r")
+	if seen := terminal.Expect(`cell 1="a {\n}"`); strings.Contains(seen, "\x1b") {
+		t.Errorf("an escape sequence in %q", seen)
+	}
+}
+
+func TestHistorySurvives(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "state", "history")
+	first := start(t, file)
+	first.Type("f {\rx\r}\rquit\r")
+	first.ExpectExit(0)
+	if info, err := os.Stat(file); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the file is %v, %v; want mode 0600", info, err)
+	}
+	second := start(t, file)
+	second.Type(up + "\r")
+	second.Expect(`cell 1="f {\n\tx\n}"`)
+}
+
+func TestHistoryIsCutBack(t *testing.T) {
+	file := historyFile(filepath.Join(t.TempDir(), "history"))
+	var entries []string
+	for i := range 2 * historyLimit {
+		entries = append(entries, fmt.Sprint(i))
+	}
+	if err := errors.Join(os.WriteFile(string(file), []byte("\"damaged\n"), 0o600), file.add(entries...)); err != nil {
+		t.Fatal(err)
+	}
+	got, err := file.load()
+	data, _ := os.ReadFile(string(file))
+	if err != nil || !slices.Equal(got, entries[historyLimit:]) || strings.Count(string(data), "\n") != historyLimit {
+		t.Errorf("got %d entries and %d bytes, %v", len(got), len(data), err)
+	}
+}
+
+func TestPiped(t *testing.T) {
+	for _, c := range []struct {
+		input, stdout, stderr string
+		status                int
+	}{
+		{"", "", "", 0},
+		{"\ufeffa\r\n\r\n// c\r\nf {\r\n\tb\r\n}", `cell 1="a"` + "\n" + `cell 2="f {\n\tb\n}"` + "\n", "", 0},
+		{"scan\nword\nx\n", "scanned \"word\", <nil>\ncell 2=\"x\"\n", "", 0},
+		{"panic oh\nx\n", "cell 2=\"x\"\n", "panic: oh\n\tstack\n", 1},
+		{"cut {\n", `cell 1="cut {\n"` + "\n", "", 0},
+		{"package main\na\nb\n", `cell 1="package main\na\nb\n"` + "\n", "", 0},
+	} {
+		var stdout, stderr strings.Builder
+		cmd := repl("")
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.input), &stdout, &stderr
+		_ = cmd.Run()
+		if status := cmd.ProcessState.ExitCode(); stdout.String() != c.stdout || stderr.String() != c.stderr || status != c.status {
+			t.Errorf("%q gave %q, %q and status %d", c.input, &stdout, &stderr, status)
+		}
+	}
+}
+
+func TestLayOut(t *testing.T) {
+	for _, c := range []struct {
+		text   string
+		cursor int
+		want   string
+	}{
+		{"", 0, `["[1]> "] 0 5`},
+		{"世界世界", 2, `["[1]> 世界" "世界"] 1 0`},
+		{"世界世界", 3, `["[1]> 世界" "世界"] 1 2`},
+		{"a\n\tb", 3, `["[1]> a" " ...     b"] 1 9`},
+		{"e\u0301\x1b", 3, "[\"[1]> e\u0301^[\"] 0 8"},
+	} {
+		rows, row, column := layOut("[1]> ", entry{[]rune(c.text), c.cursor}, 11)
+		if got := fmt.Sprintf("%q %d %d", rows, row, column); got != c.want {
+			t.Errorf("%q: got %s, want %s", c.text, got, c.want)
+		}
+	}
+}
+
+// Whatever the terminal sends, readline must never get a NUL, which ends it, or an escape sequence that
+// it would wait for the rest of.
+func TestAnyBytesGiveWholeKeys(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{"\x00", "\x1b", "[", "O", "3", "~", ";", "f", "\xe4", "\xb8", "\r", pasteStart, pasteEnd})
+	rapid.Check(t, func(t *rapid.T) {
+		input := strings.Join(rapid.SliceOf(pieces).Draw(t, "input"), "")
+		k := &keys{next: strings.NewReader(input).ReadByte, pastes: make(chan string, len(input))}
+		for {
+			key, err := k.readKey()
+			if errors.Is(err, io.EOF) {
+				return
+			}
+			if key == "" || strings.Contains(key, "\x00") || strings.Contains(key, escape) && key != escape+"f" {
+				t.Fatalf("got the key %q", key)
+			}
+		}
+	})
+}
