@@ -1,0 +1,88 @@
+// Package cpu is the device that computes on the host's cores.
+//
+// Each operation has a driver, which deals with shapes, strides and threads, and kernels, which
+// see only contiguous runs of numbers. The kernels come in sets: portable Go, and on amd64 the
+// AVX2 and AVX-512 assembly that ./gen writes.
+package cpu
+
+import (
+	"fmt"
+	"sync"
+	"unsafe"
+
+	"github.com/gorepl/gorepl/internal/device"
+)
+
+// Device is the CPU. Its operations have finished when they return.
+type Device struct {
+	kernels *kernelSet
+}
+
+var _ device.Device = (*Device)(nil)
+
+var fastest = sync.OnceValue(func() *kernelSet { return supportedSets()[0]() })
+
+// New gives the CPU, with the fastest kernels that it can run.
+func New() *Device { return &Device{kernels: fastest()} }
+
+// Kernels names the instructions in use: "AVX-512", "AVX2" or "portable".
+func (d *Device) Kernels() string { return d.kernels.name }
+
+// Synchronize has nothing to wait for.
+func (*Device) Synchronize() error { return nil }
+
+// Upload copies src to dst.
+func (*Device) Upload(dst device.Ptr, src []byte) error {
+	copyBytes(view[byte](dst, len(src)), src)
+	return nil
+}
+
+// Download copies src to dst.
+func (*Device) Download(dst []byte, src device.Ptr) error {
+	copyBytes(dst, view[byte](src, len(dst)))
+	return nil
+}
+
+func copyBytes(dst, src []byte) {
+	const piece = 4 << 20
+	if len(src) <= piece {
+		copy(dst, src)
+		return
+	}
+	parallel(ceilDiv(len(src), piece), func(i int) {
+		copy(dst[i*piece:], src[i*piece:min((i+1)*piece, len(src))])
+	})
+}
+
+// ptr is the address of mapped memory, or of a heap object that the caller keeps alive.
+type ptr = device.Ptr
+
+func pointer(p ptr) unsafe.Pointer { return unsafe.Add(nil, p) }
+
+func view[T any](p ptr, n int) []T { return unsafe.Slice((*T)(pointer(p)), n) }
+
+func addressOf[T any](p *T) ptr { return ptr(unsafe.Pointer(p)) }
+
+func sizeOf[T any]() int {
+	var zero T
+	return int(unsafe.Sizeof(zero))
+}
+
+// advance gives the address n elements of type t after p.
+func advance(p ptr, n int, t device.DType) ptr { return p + ptr(n*t.Size()) }
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+func roundUp(a, multiple int) int { return ceilDiv(a, multiple) * multiple }
+
+// computed gives the type in which arithmetic on t is done.
+func computed(t device.DType) device.DType {
+	if t == device.Float16 || t == device.BFloat16 {
+		return device.Float32
+	}
+	return t
+}
+
+func unsupported(kind string, op uint8, t device.DType) error {
+	return fmt.Errorf("cpu: %s operation %d is not defined for %v", kind, op, t)
+}

@@ -1,0 +1,99 @@
+package cpu
+
+import (
+	"sync"
+
+	"github.com/gorepl/gorepl/internal/device"
+)
+
+const (
+	// lanes is the number of elements that the assembly's lengths must be a multiple of.
+	lanes = 32
+	// chunk is how many elements are staged at a time: few enough to stay in the nearest cache.
+	chunk = 2048
+	// widest is the size of the largest element.
+	widest    = 8
+	cacheLine = 64
+)
+
+// kernelFunc sets n contiguous elements of dst from those of up to three inputs. With stream, dst
+// starts on a cache line and may be written past the caches, and storeFence must follow.
+type kernelFunc func(dst, a, b, c ptr, n int, stream bool)
+
+// operands is the addresses of a result and its inputs.
+type operands = [device.MaxOperands]ptr
+
+// kernel is an element-wise operation on fixed types.
+type kernel struct {
+	run    kernelFunc
+	sizes  [device.MaxOperands]uint8 // of each operand's elements; zero where there is none
+	vector bool                      // run takes only multiples of lanes
+}
+
+// kernelSet is all the kernels for one instruction set. Those that make no sense are left zero,
+// and half floats have only conversions.
+type kernelSet struct {
+	name string
+
+	unary   [device.IsNaN + 1][device.DTypes]kernel
+	binary  [device.Ge + 1][device.DTypes]kernel
+	where   [device.DTypes]kernel
+	convert [device.DTypes][device.DTypes]kernel // to, from
+
+	// addWidened adds float32 b to float64 a.
+	addWidened kernel
+	// folds are the assembly for Sum, Max and Min of a multiple of lanes floats.
+	folds [device.Min + 1][device.DTypes]func(src ptr, n int) float64
+
+	// philox writes the words of n counters, a multiple of lanes.
+	philox func(dst ptr, n int, seed, counter uint64)
+	// uniform32 and normal32 turn a multiple of lanes words into floats. Uniform ones take only
+	// the bits in mask.
+	uniform32 func(dst, words ptr, n int, mask uint32)
+	normal32  func(dst, words ptr, n int)
+
+	// transposes, by element size, copy a grid whose sides are multiples of transposeSide.
+	transposes [widest + 1]func(dst ptr, dstRow int, src ptr, srcCol, rows, cols int)
+	products   [device.DTypes]productKernels
+}
+
+// workspace is one thread's staging buffers. It is on the heap, where it never moves.
+type workspace struct {
+	staged [device.MaxOperands][chunk * widest]byte
+	raw    [chunk * widest]byte // elements that are gathered but not yet converted
+	tails  [device.MaxOperands][lanes * widest]byte
+	tile   tileArgs
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+func takeWorkspace() *workspace { return workspaces.Get().(*workspace) }
+
+func (w *workspace) release() { workspaces.Put(w) }
+
+func (w *workspace) buffer(i int) ptr { return addressOf(&w.staged[i]) }
+
+// apply runs k on any number of elements. The last few go through the same instructions as the
+// rest, padded, so that equal inputs give equal results wherever they stand.
+func (w *workspace) apply(k *kernel, at operands, n int, stream bool) {
+	body := n
+	if k.vector {
+		body &^= lanes - 1
+	}
+	if body > 0 {
+		k.run(at[0], at[1], at[2], at[3], body, stream && at[0]%cacheLine == 0)
+	}
+	if body == n {
+		return
+	}
+	tail := func(i int) []byte {
+		size := int(k.sizes[i])
+		return view[byte](at[i]+ptr(body*size), (n-body)*size)
+	}
+	for i := 1; i < len(at) && k.sizes[i] > 0; i++ {
+		copy(w.tails[i][:], tail(i))
+	}
+	t := &w.tails
+	k.run(addressOf(&t[0]), addressOf(&t[1]), addressOf(&t[2]), addressOf(&t[3]), lanes, false)
+	copy(tail(0), t[0][:])
+}

@@ -1,0 +1,147 @@
+package cpu
+
+import "github.com/gorepl/gorepl/internal/device"
+
+// productWork is the multiply-adds that make a piece worth another thread's while.
+const productWork = 1 << 19
+
+// MatMul sets dst to the product of a and b, for each index of the batch.
+func (d *Device) MatMul(dst, a, b device.Array) error {
+	t := computed(dst.DType)
+	if d.kernels.products[t].tile == nil {
+		return unsupported("product", 0, dst.DType)
+	}
+	rank := len(dst.Shape) - 2
+	matrix := func(x *device.Array) grid { return grid{x.Data, x.DType, x.Strides[rank], x.Strides[rank+1]} }
+	p := product{
+		kernels: d.kernels, productKernels: &d.kernels.products[t], computed: t,
+		m: dst.Shape[rank], n: dst.Shape[rank+1], k: a.Shape[rank+1], a: matrix(&a), b: matrix(&b),
+	}
+	p.c = dense(dst.Data, dst.DType, p.n)
+	p.batch.Merge(dst.Shape[:rank], dst.Strides, a.Strides, b.Strides)
+	p.simplify()
+
+	batches := p.batch.Size(p.batch.Rank)
+	// A thin product takes as long as one of 8 rows or columns: it waits for memory.
+	worthwhile := batches * max(p.m*p.n, 8*max(p.m, p.n)) * p.k / productWork
+	p.plan(ceilDiv(max(1, min(Threads(), worthwhile)), batches))
+	blocks := batches * p.down * p.across
+	if pieces := min(blocks, worthwhile); pieces > 1 {
+		shared := p
+		parallel(pieces, func(i int) { shared.runBlocks(i*blocks/pieces, (i+1)*blocks/pieces) })
+	} else {
+		p.runBlocks(0, blocks)
+	}
+	return nil
+}
+
+// product is c[m, n] = a[m, k] b[k, n], for a batch. The result is cut into blocks, each of which
+// one thread computes from start to end, so threads never wait for each other.
+type product struct {
+	*productKernels
+	kernels  *kernelSet
+	computed device.DType
+
+	m, n, k int
+	c, a, b grid
+	batch   device.Loop // of c, a and b
+
+	byDots       bool // each result is a dot product of contiguous rows
+	packA, packB bool
+	depth        int // how much of k is taken at a time
+	rows, cols   int // of a whole block
+	down, across int // how many blocks
+}
+
+// simplify restates the product in the form that runs best.
+func (p *product) simplify() {
+	// A batch of matrices times one matrix is one tall product.
+	l, last := &p.batch, p.batch.Rank-1
+	if p.m == 1 {
+		p.a.row = l.Strides[1][last]
+	}
+	if l.Strides[2][last] == 0 && l.Strides[1][last] == p.m*p.a.row && l.Strides[0][last] == p.m*p.n {
+		p.m *= l.Shape[last]
+		l.Shape[last] = 1
+	}
+
+	const thin = 4
+	hasDots := p.dots != nil && p.c.dtype == p.computed && p.k >= lanes
+	switch {
+	case hasDots && p.n <= thin && p.a.col == 1:
+		p.byDots = true
+	case hasDots && p.m <= thin && p.b.row == 1:
+		p.byDots = true
+		p.transpose()
+	case p.n == 1 && p.a.row == 1:
+		p.transpose() // a column lies in memory as a row does
+	}
+}
+
+func (p *product) transpose() {
+	p.m, p.n = p.n, p.m
+	p.c, p.a, p.b = p.c.transposed(), p.b.transposed(), p.a.transposed()
+	p.batch.Strides[1], p.batch.Strides[2] = p.batch.Strides[2], p.batch.Strides[1]
+}
+
+// plan chooses blocks that fit the caches, enough of them for the threads that share one matrix.
+func (p *product) plan(threads int) {
+	size, converts := p.computed.Size(), p.c.dtype != p.computed
+	if p.byDots {
+		p.depth = min(p.k, packedBBytes/size/p.n)
+		p.rows, p.cols = roundUp(ceilDiv(p.m, threads), dotRows), p.n
+		p.down, p.across = ceilDiv(p.m, p.rows), 1
+		return
+	}
+	// Packing pays when it lines up data that is then read many times.
+	small := p.k*p.b.row*size <= 32<<10
+	p.packB = converts || p.b.col != 1 || p.m > 2*p.tileRows && !small
+	p.packA = converts || p.a.col != 1 && p.n > p.tileCols && p.k*p.a.col*size > 32<<10
+
+	depth, cols := maxDepth, p.blockBytes/size
+	if !p.packB && !small {
+		depth = 16 // few enough rows of b at once for the prefetchers to follow
+	}
+	p.depth = ceilDiv(p.k, ceilDiv(p.k, depth))
+	cols = max(min(cols/p.depth, chunk)/p.tileCols, 1) * p.tileCols
+	rows := p.m
+	if converts {
+		rows = max(sumsBytes/size/min(cols, p.n)/p.tileRows, 1) * p.tileRows
+	}
+	p.down, p.across = ceilDiv(p.m, rows), ceilDiv(p.n, cols)
+
+	// Each cut across the rows packs b again, and each cut down the columns reads a again.
+	tilesDown, tilesAcross := ceilDiv(p.m, p.tileRows), ceilDiv(p.n, p.tileCols)
+	for blocks := p.down * p.across; blocks%threads != 0 && blocks < 8*threads; blocks = p.down * p.across {
+		evenly := tilesAcross >= 4*(p.across+1) || tilesAcross%(p.across+1) == 0
+		if p.across < tilesAcross && (p.down == tilesDown || evenly && p.m/p.down <= 2*p.n/p.across) {
+			p.across++
+		} else if p.down < tilesDown {
+			p.down++
+		} else {
+			break
+		}
+	}
+	p.rows, p.cols = ceilDiv(tilesDown, p.down)*p.tileRows, ceilDiv(tilesAcross, p.across)*p.tileCols
+	p.down, p.across = ceilDiv(p.m, p.rows), ceilDiv(p.n, p.cols)
+}
+
+func (p *product) runBlocks(first, end int) {
+	w, s := takeWorkspace(), takeScratch()
+	defer w.release()
+	defer s.release()
+	for block := first; block < end; block++ {
+		offsets := p.batch.Offsets(p.batch.Rank, block/(p.down*p.across))
+		top, left := block/p.across%p.down*p.rows, block%p.across*p.cols
+		c, a, b := p.c.from(top, left), p.a.from(top, 0), p.b.from(0, left)
+		c.data = advance(c.data, offsets[0], c.dtype)
+		a.data = advance(a.data, offsets[1], a.dtype)
+		b.data = advance(b.data, offsets[2], b.dtype)
+		rows, cols := min(p.rows, p.m-top), min(p.cols, p.n-left)
+		if p.byDots {
+			p.multiplyByDots(w, s.data, c, a, b, rows, cols)
+		} else {
+			p.multiplyBlock(w, s.data, c, a, b, rows, cols)
+		}
+	}
+}

@@ -1,0 +1,58 @@
+package cpu
+
+import (
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gorepl/gorepl/internal/device"
+	"github.com/gorepl/gorepl/internal/units"
+)
+
+const hugePage = 2 << 20
+
+// Alloc maps n bytes outside Go's heap. They take no memory until they are written.
+func (*Device) Alloc(n units.Bytes) (device.Ptr, error) { return mapPages(int(n)) }
+
+// Release gives an allocation back to the system.
+func (*Device) Release(p device.Ptr, n units.Bytes) error { return unmapPages(p, int(n)) }
+
+// Usage gives the process's resident memory, and the machine's or the cgroup's total.
+func (*Device) Usage() (effective, total units.Bytes, err error) {
+	resident, _ := ProcessMemory()
+	return resident, totalMemory(), nil
+}
+
+func mapPages(n int) (ptr, error) {
+	slack := 0
+	if n >= hugePage {
+		slack = hugePage // only aligned stretches can be huge pages
+	}
+	size := roundUp(n, os.Getpagesize())
+	mapped, err := unix.MmapPtr(-1, 0, nil, uintptr(size+slack),
+		unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
+	if err != nil {
+		return 0, fmt.Errorf("%w: mapping %v: %w", device.ErrFull, units.Bytes(n), err)
+	}
+	if slack == 0 {
+		return ptr(mapped), nil
+	}
+	start := ptr(roundUp(int(uintptr(mapped)), hugePage))
+	head := int(start - ptr(mapped))
+	// Slack that can't be trimmed costs only addresses.
+	_ = unmapPages(ptr(mapped), head)
+	_ = unmapPages(start+ptr(size), slack-head)
+	adviseHugePages(view[byte](start, size))
+	return start, nil
+}
+
+func unmapPages(p ptr, n int) error {
+	if n == 0 {
+		return nil
+	}
+	if err := unix.MunmapPtr(pointer(p), uintptr(n)); err != nil {
+		return fmt.Errorf("unmapping %v: %w", units.Bytes(n), err)
+	}
+	return nil
+}

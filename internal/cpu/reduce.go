@@ -1,0 +1,196 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/gorepl/gorepl/internal/device"
+)
+
+// Reduce combines src over each axis on which dst has size 1. The result doesn't depend on the
+// number of threads.
+func (d *Device) Reduce(op device.ReduceOp, dst, src device.Array) error {
+	sums := op == device.Sum || op == device.Mean
+	switch t := src.DType; {
+	case op > device.ArgMin || op == device.Mean && !t.IsFloat():
+		return unsupported("reduce", uint8(op), t)
+	case !t.IsFloat():
+		reduce[int64](d.kernels, op, &dst, &src, device.Int64, math.MinInt64, math.MaxInt64)
+	case sums || t == device.Float64:
+		reduce(d.kernels, op, &dst, &src, device.Float64, math.Inf(-1), math.Inf(1))
+	default:
+		reduce(d.kernels, op, &dst, &src, device.Float32, float32(math.Inf(-1)), float32(math.Inf(1)))
+	}
+	return nil
+}
+
+type accumulator interface{ float | int64 }
+
+// reduction is one reduction with running results of type A. It takes the results in blocks, along
+// the last kept axis. When there are too few blocks to share out, it also cuts what each result
+// combines into segments.
+type reduction[A accumulator] struct {
+	kernels  *kernelSet
+	op       device.ReduceOp // Sum, Max or Min
+	mean     bool
+	indexed  bool // the result is where the best element is
+	identity A
+
+	dst, src     ptr
+	result       device.DType
+	stored, read device.DType // of src, and what it is loaded as
+	running      device.DType // A
+
+	kept     device.Loop // of src and dst
+	combined device.Loop // of src
+	count    int         // elements in each result
+
+	byColumns     bool // a whole block advances at once, instead of one result at a time
+	width, across int  // results in a block; blocks along the last kept axis
+}
+
+// partial is the running results of one block.
+type partial[A accumulator] struct {
+	values  []A
+	indices []int64
+}
+
+func reduce[A accumulator](s *kernelSet, op device.ReduceOp, dst, src *device.Array, running device.DType, lowest, highest A) {
+	r := reduction[A]{
+		kernels: s, op: device.Sum, mean: op == device.Mean, indexed: op >= device.ArgMax,
+		dst: dst.Data, src: src.Data, result: dst.DType, stored: src.DType, read: running, running: running,
+	}
+	if op == device.Max || op == device.ArgMax {
+		r.op, r.identity = device.Max, lowest
+	} else if op == device.Min || op == device.ArgMin {
+		r.op, r.identity = device.Min, highest
+	}
+	if src.DType.IsFloat() {
+		r.read = computed(src.DType)
+	}
+	r.plan(dst, src)
+	blocks := r.kept.Size(r.kept.Rank-1) * r.across
+	if size := src.Size(); size >= 2*pieceSize {
+		shared := r
+		shared.runInParallel(blocks, size/pieceSize)
+	} else {
+		r.runBlocks(0, blocks)
+	}
+}
+
+func (r *reduction[A]) plan(dst, src *device.Array) {
+	var combined [device.MaxRank]int
+	for axis, size := range src.Shape {
+		combined[axis] = size / dst.Shape[axis]
+	}
+	r.kept.Merge(dst.Shape, src.Strides, dst.Strides)
+	r.combined.Merge(combined[:len(src.Shape)], src.Strides)
+	r.count = r.combined.Size(r.combined.Rank)
+
+	// Run along the axis that is closest together in memory, unless it is too short to pay.
+	const short = 16
+	k, c := r.kept.Rank-1, r.combined.Rank-1
+	columns, run := r.kept.Shape[k], r.combined.Shape[c]
+	r.byColumns = r.kept.Strides[0][k] < r.combined.Strides[0][c] && columns >= short || run < short && columns > run
+	r.width = min(columns, chunk)
+	if !r.byColumns {
+		r.width = min(r.width, ceilDiv(pieceSize, r.count))
+	}
+	r.across = ceilDiv(columns, r.width)
+}
+
+func (r *reduction[A]) runInParallel(blocks, pieces int) {
+	const enough = 64 // pieces for any number of threads
+	segments := min(min(pieces, enough)/blocks, r.count/64)
+	if segments < 2 {
+		pieces = min(pieces, blocks)
+		parallel(pieces, func(i int) { r.runBlocks(i*blocks/pieces, (i+1)*blocks/pieces) })
+		return
+	}
+	length := roundUp(ceilDiv(r.count, segments), lanes)
+	segments = ceilDiv(r.count, length)
+	const room = 2 * chunk * widest
+	scratch := takeScratch() // holds enough*room bytes
+	defer scratch.release()
+	partialAt := func(i int) partial[A] {
+		at := scratch.data + ptr(i*room)
+		return r.partial(i/segments, at, at+room/2)
+	}
+	parallel(blocks*segments, func(i int) {
+		w := takeWorkspace()
+		first := i % segments * length
+		r.combine(w, partialAt(i), i/segments, first, min(first+length, r.count))
+		w.release()
+	})
+	w := takeWorkspace()
+	for block := range blocks {
+		total := partialAt(block * segments)
+		for i := 1; i < segments; i++ {
+			r.merge(w, total, partialAt(block*segments+i))
+		}
+		r.finish(w, total, block)
+	}
+	w.release()
+}
+
+func (r *reduction[A]) runBlocks(first, end int) {
+	w := takeWorkspace()
+	for block := first; block < end; block++ {
+		p := r.partial(block, w.buffer(1), w.buffer(2))
+		r.combine(w, p, block, 0, r.count)
+		r.finish(w, p, block)
+	}
+	w.release()
+}
+
+func (r *reduction[A]) partial(block int, values, indices ptr) partial[A] {
+	n := min(r.width, r.kept.Shape[r.kept.Rank-1]-block%r.across*r.width)
+	return partial[A]{view[A](values, n), view[int64](indices, n)}
+}
+
+// locate gives a block's place in src (operand 0) or dst (operand 1), as a row.
+func (r *reduction[A]) locate(block, operand int, data ptr, t device.DType) grid {
+	last := r.kept.Rank - 1
+	offset := r.kept.Offsets(last, block/r.across)[operand]
+	return grid{advance(data, offset, t), t, 0, r.kept.Strides[operand][last]}.from(0, block%r.across*r.width)
+}
+
+// combine sets p to the block's results over the elements from first to end.
+func (r *reduction[A]) combine(w *workspace, p partial[A], block, first, end int) {
+	for i := range p.values {
+		p.values[i] = r.identity
+	}
+	if r.indexed {
+		clear(p.indices)
+	}
+	last := r.combined.Rank - 1
+	run := r.combined.Shape[last]
+	origin := r.locate(block, 0, r.src, r.stored)
+	origin.row = r.combined.Strides[0][last]
+	for first < end {
+		g := origin.from(first%run, 0)
+		g.data = advance(g.data, r.combined.Offsets(last, first/run)[0], g.dtype)
+		rows := min(run-first%run, end-first)
+		if r.byColumns {
+			r.combineRows(w, p, g, first, rows)
+		} else {
+			for j := range p.values {
+				r.combineRun(w, p, j, g.from(0, j).transposed(), first, rows)
+			}
+		}
+		first += rows
+	}
+}
+
+func (r *reduction[A]) finish(w *workspace, p partial[A], block int) {
+	dst := r.locate(block, 1, r.dst, r.result)
+	if r.indexed {
+		r.kernels.store(w, dst, device.Int64, addressOf(&p.indices[0]), 1, len(p.indices))
+		return
+	}
+	if r.mean {
+		for i := range p.values {
+			p.values[i] /= A(r.count)
+		}
+	}
+	r.kernels.store(w, dst, r.running, addressOf(&p.values[0]), 1, len(p.values))
+}

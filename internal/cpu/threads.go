@@ -1,0 +1,142 @@
+package cpu
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gorepl/gorepl/internal/gls"
+)
+
+const (
+	// spinTime spans the gap between two operations of a loop. Waking a thread that has gone to
+	// sleep costs about as much.
+	spinTime   = 100 * time.Microsecond
+	maxThreads = 1024
+)
+
+// team is the worker threads, which start when they are first needed. Workers help with the
+// newest job. The goroutine that owns a job works on it too, so no job waits for another.
+var team struct {
+	threads atomic.Int64 // zero for the default
+	newest  atomic.Pointer[job]
+
+	mu      sync.Mutex
+	workers []chan struct{} // wakes each
+}
+
+// defaultThreads heeds the process's affinity and its cgroup's quota, as Go's runtime does.
+var defaultThreads = sync.OnceValue(func() int { return runtime.GOMAXPROCS(0) })
+
+// SetThreads sets how many threads work on one operation, up to 1024. With n < 1 it is the
+// default: the cores that the process and its cgroup may use.
+func SetThreads(n int) { team.threads.Store(int64(min(max(n, 0), maxThreads))) }
+
+// Threads gives how many threads work on one operation.
+func Threads() int {
+	if n := team.threads.Load(); n > 0 {
+		return int(n)
+	}
+	return defaultThreads()
+}
+
+type job struct {
+	run        func(piece int)
+	shares     []share
+	unfinished atomic.Int64
+	finished   chan struct{}
+}
+
+// share is the pieces that one thread does before it helps the others. From one operation to
+// the next a thread so gets the same part of an array, which is still in its cache.
+type share struct {
+	next atomic.Int64
+	end  int64
+	_    [48]byte // a cache line each
+}
+
+// parallel calls run for each piece, on all threads, and returns when all are done.
+func parallel(pieces int, run func(piece int)) {
+	threads := min(Threads(), pieces)
+	if threads <= 1 {
+		for i := range pieces {
+			run(i)
+		}
+		return
+	}
+	j := &job{run: run, shares: make([]share, threads), finished: make(chan struct{})}
+	j.unfinished.Store(int64(pieces))
+	for i := range j.shares {
+		j.shares[i].next.Store(int64(i * pieces / threads))
+		j.shares[i].end = int64((i + 1) * pieces / threads)
+	}
+	team.newest.Store(j)
+	wakeWorkers(threads - 1)
+	j.work(0)
+	if !spinUntil(func() bool { return j.unfinished.Load() == 0 }) {
+		<-j.finished
+	}
+	team.newest.CompareAndSwap(j, nil)
+	j.run = nil // a sleeping worker must not keep the operands alive
+}
+
+func (j *job) work(thread int) {
+	var done int64
+	for i := range j.shares {
+		s := &j.shares[(thread+i)%len(j.shares)]
+		for piece := s.next.Add(1) - 1; piece < s.end; piece = s.next.Add(1) - 1 {
+			j.run(int(piece))
+			done++
+		}
+	}
+	if done > 0 && j.unfinished.Add(-done) == 0 {
+		close(j.finished)
+	}
+}
+
+func wakeWorkers(n int) {
+	team.mu.Lock()
+	defer team.mu.Unlock()
+	for len(team.workers) < n {
+		wake := make(chan struct{}, 1)
+		team.workers = append(team.workers, wake)
+		go worker(len(team.workers), wake)
+	}
+	for _, wake := range team.workers[:n] {
+		select {
+		case wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func worker(thread int, wake <-chan struct{}) {
+	gls.ClearLabel()
+	var last *job
+	findJob := func() bool {
+		j := team.newest.Load()
+		if j == nil || j == last || thread >= len(j.shares) {
+			return false
+		}
+		last = j
+		return true
+	}
+	for range wake {
+		for spinUntil(findJob) {
+			last.work(thread)
+		}
+	}
+}
+
+// spinUntil reports whether ready came true within spinTime. It lets other goroutines run.
+func spinUntil(ready func() bool) bool {
+	for start := time.Now(); time.Since(start) < spinTime; runtime.Gosched() {
+		for range 1000 {
+			if ready() {
+				return true
+			}
+		}
+	}
+	return false
+}
