@@ -9,7 +9,7 @@ import (
 // elementwiseArgs is Elementwise in kernels/elementwise.cuh.
 type elementwiseArgs struct {
 	op       uint64
-	operands [maxOperands]operand
+	operands [device.MaxOperands]operand
 	layout   layout
 }
 
@@ -35,16 +35,19 @@ func newOperand(a *device.Array) operand {
 // the inputs.
 func (g *gpu) elementwise(k kernel, op uint64, arrays ...*device.Array) error {
 	dst, last := arrays[0], arrays[len(arrays)-1]
-	axes := appendAxes(make([]axis, 0, device.MaxRank), len(dst.Shape), arrays...)
-	sortAxes(axes, func(a axis) int { return a.strides[0] })
-	args := &elementwiseArgs{op: op, layout: newLayout(axes, packLength(dst.DType, last.DType))}
+	args := &elementwiseArgs{op: op}
+	var strides [device.MaxOperands][]int
 	for i, a := range arrays {
-		args.operands[i] = newOperand(a)
+		args.operands[i], strides[i] = newOperand(a), a.Strides
 	}
+	args.layout = mergedLayout(packLength(dst.DType, last.DType), dst.Shape, strides[:len(arrays)]...)
 	return g.queue(newLaunch(k, ceilDiv(args.layout.packs, blockThreads), args))
 }
 
 func (g *gpu) Copy(dst, src device.Array) error {
+	if args := planTranspose(&dst, &src); args != nil {
+		return g.queue(newLaunch(kernel{"transpose", dst.DType, "transpose"}, args.tiles.count, args))
+	}
 	return g.elementwise(kernel{"copy", dst.DType, "from_" + src.DType.String()}, 0, &dst, &src)
 }
 

@@ -1,16 +1,12 @@
 package cuda
 
 import (
-	"cmp"
 	"math/bits"
-	"slices"
 
 	"github.com/gorepl/gorepl/internal/device"
 )
 
 // The structs of this file have twins in kernels/layout.cuh.
-
-const maxOperands = 4
 
 // divisor lets a kernel divide any n below 2⁶³ as (high(n×magic) + n) >> shift, after Granlund and
 // Montgomery.
@@ -24,79 +20,61 @@ func newDivisor(n int) divisor {
 	return divisor{value: value, magic: magic + 1, shift: shift}
 }
 
-// axis is one dimension of several arrays of the same shape.
-type axis struct {
-	size    int
-	strides [maxOperands]int
-}
-
 // layout tells a kernel where each pack of each operand lies. A pack is a few neighbours along the
 // innermost axis, which is the first.
 type layout struct {
 	rank, packs, length int
 	axes                [device.MaxRank]struct {
 		size    divisor
-		strides [maxOperands]int
+		strides [device.MaxOperands]int
 	}
 }
 
-// newLayout takes axes innermost first, and overwrites them.
-func newLayout(axes []axis, packLength int) layout {
-	axes = merge(axes)
-	l := layout{rank: len(axes), packs: 1, length: axes[0].size}
-	axes[0].size = ceilDiv(axes[0].size, packLength)
-	for i, a := range axes {
-		l.axes[i].size, l.axes[i].strides = newDivisor(a.size), a.strides
-		l.packs *= a.size
+func newLayout(loop *device.Loop, packLength int) layout {
+	l := layout{rank: loop.Rank, packs: 1, length: loop.Shape[loop.Rank-1]}
+	for i := range loop.Rank {
+		from := loop.Rank - 1 - i
+		size := loop.Shape[from]
+		if i == 0 {
+			size = ceilDiv(size, packLength)
+		}
+		l.packs *= size
+		l.axes[i].size = newDivisor(size)
+		for k := range loop.Strides {
+			l.axes[i].strides[k] = loop.Strides[k][from]
+		}
 	}
 	return l
 }
 
-// merge drops axes of size 1, and joins those that continue each other in every operand, so that
-// contiguous arrays of any shape have one axis. It leaves at least one.
-func merge(axes []axis) []axis {
-	merged := axes[:0]
-	for _, a := range axes {
-		switch last := len(merged) - 1; {
-		case a.size == 1:
-		case last >= 0 && continues(merged[last], a):
-			merged[last].size *= a.size
-		default:
-			merged = append(merged, a)
-		}
-	}
-	if len(merged) == 0 {
-		return append(merged, axis{size: 1})
-	}
-	return merged
+// mergedLayout walks arrays of one shape in the order in which the first lies in memory.
+func mergedLayout(packLength int, shape []int, strides ...[]int) layout {
+	var loop device.Loop
+	loop.Merge(shape, strides...)
+	return newLayout(&loop, packLength)
 }
 
-func continues(inner, outer axis) bool {
-	for k, stride := range inner.strides {
-		if outer.strides[k] != stride*inner.size {
-			return false
-		}
+// contiguous gives the strides of a contiguous array.
+func contiguous(shape []int) []int {
+	strides, stride := make([]int, len(shape)), 1
+	for i := len(shape) - 1; i >= 0; i-- {
+		strides[i] = stride
+		stride *= shape[i]
 	}
-	return true
+	return strides
 }
 
-// appendAxes adds the first rank axes of the arrays, last first. The first array gives the shape.
-func appendAxes(axes []axis, rank int, arrays ...*device.Array) []axis {
-	for i := rank - 1; i >= 0; i-- {
-		a := axis{size: arrays[0].Shape[i]}
-		for k, array := range arrays {
-			if !array.IsConstant() {
-				a.strides[k] = array.Strides[i]
-			}
-		}
-		axes = append(axes, a)
-	}
-	return axes
+// tiling cuts each matrix of a batch into square tiles.
+type tiling struct {
+	count             int
+	perMatrix, across divisor
+	batch             layout
 }
 
-// sortAxes puts the shortest steps first, so that neighbouring threads touch neighbouring memory.
-func sortAxes(axes []axis, step func(axis) int) {
-	slices.SortStableFunc(axes, func(a, b axis) int { return cmp.Compare(step(a), step(b)) })
+func newTiling(batch layout, rows, columns, side int) tiling {
+	across := ceilDiv(columns, side)
+	perMatrix := across * ceilDiv(rows, side)
+	return tiling{batch.packs * perMatrix, newDivisor(perMatrix), newDivisor(across), batch}
 }
 
 // packLength is how many elements of the wider type fill 128 bits.

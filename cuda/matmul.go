@@ -1,14 +1,17 @@
 package cuda
 
-import "github.com/gorepl/gorepl/internal/device"
+import (
+	"slices"
+
+	"github.com/gorepl/gorepl/internal/device"
+)
 
 // productArgs is Product in kernels/matmul.cu.
 type productArgs struct {
-	dst            device.Ptr
-	a, b           factor
-	depth          int
-	tiles          layout
-	tilesPerMatrix divisor
+	dst   device.Ptr
+	a, b  factor
+	depth int
+	tiles tiling
 }
 
 // factor is a, or b transposed.
@@ -19,16 +22,9 @@ type factor struct {
 
 func (g *gpu) MatMul(dst, a, b device.Array) error {
 	r := len(dst.Shape) - 2
-	args := &productArgs{
-		dst:   dst.Data,
-		a:     factor{a.Data, a.Shape[r], a.Strides[r], a.Strides[r+1]},
-		b:     factor{b.Data, b.Shape[r+1], b.Strides[r+1], b.Strides[r]},
-		depth: a.Shape[r+1],
-	}
-	batch := appendAxes(nil, r, &a, &b)
-	m, n := args.a.rows, args.b.rows
+	m, n := dst.Shape[r], dst.Shape[r+1]
 	if isThin(m, n) {
-		return g.dotProducts(dst.DType, args, batch)
+		return g.dotProducts(&dst, &a, &b)
 	}
 
 	// Large tiles do twice the arithmetic for each byte, if there are enough to go round.
@@ -38,28 +34,36 @@ func (g *gpu) MatMul(dst, a, b device.Array) error {
 	if hasLarge && min(m, n) > tile && dst.Size() >= enoughTiles*128*128 {
 		k.name, tile = "tile128", 128
 	}
-	across := axis{size: ceilDiv(n, tile), strides: [maxOperands]int{3: tile}}
-	down := axis{size: ceilDiv(m, tile), strides: [maxOperands]int{2: tile}}
-	args.tiles = newLayout(append([]axis{across, down}, batch...), 1)
-	args.tilesPerMatrix = newDivisor(across.size * down.size)
-	return g.queue(newLaunch(k, args.tiles.packs, args))
+	batch := mergedLayout(1, dst.Shape[:r], contiguous(dst.Shape), a.Strides, b.Strides)
+	args := &productArgs{
+		dst:   dst.Data,
+		a:     factor{a.Data, m, a.Strides[r], a.Strides[r+1]},
+		b:     factor{b.Data, n, b.Strides[r+1], b.Strides[r]},
+		depth: a.Shape[r+1],
+		tiles: newTiling(batch, m, n, tile),
+	}
+	return g.queue(newLaunch(k, args.tiles.count, args))
 }
 
 // isThin reports whether an m×n result would leave most of every tile empty.
 func isThin(m, n int) bool { return min(m, n) <= 4 || m*n <= 256 }
 
 // dotProducts computes each result as a reduction, which can also share a long one among blocks.
-func (g *gpu) dotProducts(dtype device.DType, p *productArgs, batch []axis) error {
-	kept := append([]axis{
-		{size: p.b.rows, strides: [maxOperands]int{0, p.b.rowStride}},
-		{size: p.a.rows, strides: [maxOperands]int{p.a.rowStride, 0}},
-	}, batch...)
-	stride := 1
-	for i := range kept {
-		kept[i].strides[resultOperand] = stride
-		stride *= kept[i].size
+func (g *gpu) dotProducts(dst, a, b *device.Array) error {
+	r := len(dst.Shape) - 2
+	src := [2]device.Ptr{a.Data, b.Data}
+	kept := [2][]int{slices.Clone(a.Strides), slices.Clone(b.Strides)}
+	kept[0][r+1], kept[1][r] = 0, 0
+	depth := [2][]int{{a.Strides[r+1]}, {b.Strides[r]}}
+
+	// The walk follows the first operand through memory, so that must be the larger.
+	first, second := 0, 1
+	if dst.Shape[r] < dst.Shape[r+1] {
+		first, second = 1, 0
 	}
-	depth := axis{size: p.depth, strides: [maxOperands]int{p.a.depthStride, p.b.depthStride}}
-	args := &reductionArgs{dst: p.dst, src: [2]device.Ptr{p.a.data, p.b.data}}
-	return g.reduce(kernel{"dot", dtype, "dot"}, args, kept, []axis{depth})
+	return g.reduce(kernel{"dot", dst.DType, "dot"}, &reductionArgs{
+		dst: dst.Data, src: [2]device.Ptr{src[first], src[second]},
+		kept:    mergedLayout(1, dst.Shape, kept[first], kept[second], contiguous(dst.Shape)),
+		reduced: mergedLayout(packLength(dst.DType, dst.DType), a.Shape[r+1:], depth[first], depth[second]),
+	})
 }

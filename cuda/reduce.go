@@ -1,6 +1,10 @@
 package cuda
 
-import "github.com/gorepl/gorepl/internal/device"
+import (
+	"math"
+
+	"github.com/gorepl/gorepl/internal/device"
+)
 
 // These bound the scratch memory, at 512 KiB. They are the same on every GPU, and so is the order of
 // each sum.
@@ -22,38 +26,27 @@ type reductionArgs struct {
 	kept, reduced      layout
 }
 
-// In a reduction's axes the first two operands are the sources, and this one is the result.
-const resultOperand = 2
-
 func (g *gpu) Reduce(op device.ReduceOp, dst, src device.Array) error {
-	var kept, reduced []axis
-	resultStride := 1
-	for i := len(src.Shape) - 1; i >= 0; i-- {
-		a := axis{size: src.Shape[i], strides: [maxOperands]int{src.Strides[i]}}
-		if dst.Shape[i] == 1 {
-			reduced = append(reduced, a)
-			continue
-		}
-		a.strides[resultOperand] = resultStride
-		resultStride *= a.size
-		kept = append(kept, a)
+	reduced := make([]int, len(src.Shape))
+	for i, size := range src.Shape {
+		reduced[i] = size / dst.Shape[i]
 	}
 	k := kernel{"reduce", src.DType, "best"}
 	if op == device.Sum || op == device.Mean {
 		k.name = "sum"
 	}
-	args := &reductionArgs{op: uint64(op), dst: dst.Data, src: [2]device.Ptr{src.Data}, count: src.Size() / dst.Size()}
-	return g.reduce(k, args, kept, reduced)
+	return g.reduce(k, &reductionArgs{
+		op: uint64(op), dst: dst.Data, src: [2]device.Ptr{src.Data}, count: src.Size() / dst.Size(),
+		kept:    mergedLayout(1, dst.Shape, src.Strides, nil, contiguous(dst.Shape)),
+		reduced: mergedLayout(packLength(src.DType, src.DType), reduced, src.Strides),
+	})
 }
 
-// reduce completes args, and queues one stage or two.
-func (g *gpu) reduce(k kernel, args *reductionArgs, kept, reduced []axis) error {
+// reduce decides how the threads share the work, and queues one stage or two.
+func (g *gpu) reduce(k kernel, args *reductionArgs) error {
 	if err := g.use(func() error { args.partials = g.partials; return nil }); err != nil {
 		return err
 	}
-	sortAxes(kept, sourceStep)
-	sortAxes(reduced, sourceStep)
-	args.kept, args.reduced = newLayout(kept, 1), newLayout(reduced, packLength(k.dtype, k.dtype))
 	args.chooseLanes()
 
 	// Few blocks with long work split it. Each lane keeps enough to be worth its start.
@@ -72,8 +65,6 @@ func (g *gpu) reduce(k kernel, args *reductionArgs, kept, reduced []axis) error 
 	return g.queue(first, newLaunch(k, finish.blocks(), &finish))
 }
 
-func sourceStep(a axis) int { return a.strides[0] + a.strides[1] }
-
 // chooseLanes decides how many threads of a block share each result, and which. Neighbouring
 // threads must read neighbouring memory: they share a result when summing along rows, and each have
 // their own when summing down columns.
@@ -85,9 +76,7 @@ func (args *reductionArgs) chooseLanes() {
 	)
 	results, packs := args.kept.packs, args.reduced.packs
 	useful := min(ceilLog2(ceilDiv(packs, packsPerLane)), blockBits)
-	keptStep := sourceStep(axis{strides: args.kept.axes[0].strides})
-	reducedStep := sourceStep(axis{strides: args.reduced.axes[0].strides})
-	if results == 1 || reducedStep <= keptStep {
+	if args.reduced.shortestStep() <= args.kept.shortestStep() {
 		args.laneBits, args.laneFrom = max(useful, min(ceilLog2(packs), lineBits)), 0
 		return
 	}
@@ -97,3 +86,13 @@ func (args *reductionArgs) chooseLanes() {
 }
 
 func (args *reductionArgs) blocks() int { return ceilDiv(args.kept.packs, blockThreads>>args.laneBits) }
+
+// shortestStep gives the first operand's least stride that moves at all.
+func (l *layout) shortestStep() int {
+	for i := range l.rank {
+		if stride := l.axes[i].strides[0]; stride != 0 {
+			return stride
+		}
+	}
+	return math.MaxInt
+}

@@ -34,7 +34,7 @@ func (g *gpu) Sort(values, indices, src device.Array, descending bool, scratch d
 	args := &sortingArgs{
 		to: buffers[merges%2], from: sortBuffers{values: src.Data},
 		runBits: runBits, stride: src.Strides[last], length: newDivisor(length), runs: newDivisor(runs),
-		rows: newLayout(appendAxes(nil, last, &src), 1),
+		rows: mergedLayout(1, src.Shape[:last], contiguous(src.Shape), src.Strides),
 	}
 	if descending {
 		args.descending = 1

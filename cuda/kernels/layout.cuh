@@ -51,6 +51,25 @@ template <int K, int N = 1> DEVICE Place<K> locate(const Layout& layout, uint64 
   return place;
 }
 
+// Tile is one square of a matrix in each of K arrays.
+template <int K> struct Tile {
+  Place<K> matrix;
+  int64 top, left;
+};
+
+// Tiling cuts each matrix of a batch into square tiles.
+struct Tiling {
+  uint64 count;
+  Divisor per_matrix, across;
+  Layout batch;
+
+  template <int K, int SIDE> DEVICE Tile<K> find(uint64 tile) const {
+    uint64 matrix = per_matrix.divide(tile), within = tile - matrix * per_matrix.value;
+    uint64 down = across.divide(within);
+    return {locate<K>(batch, matrix), int64(down * SIDE), int64((within - down * across.value) * SIDE)};
+  }
+};
+
 // FOR_EACH shares the numbers below n among all the threads of the grid.
 #define FOR_EACH(i, n) \
   _Pragma("unroll 1") for (uint64 i = uint64(blockIdx.x) * BLOCK + threadIdx.x; i < (n); i += uint64(gridDim.x) * BLOCK)
@@ -92,7 +111,8 @@ template <class E, class V, int N> DEVICE void store(E* p, int64 stride, int cou
   P pack;
   FOR_LANES(j, N) pack.elements[j] = convert<E>(v[j]);
   if (P::fits(p, stride, count)) {
-    FOR_LANES(w, P::WORDS) reinterpret_cast<typename P::Word*>(p)[w] = pack.words[w];
+    // The compiler would split some plain stores, to share their tails with the other branch.
+    FOR_LANES(w, P::WORDS) __stwb(reinterpret_cast<typename P::Word*>(p) + w, pack.words[w]);
   } else {
     FOR_LANES(j, N) if (j < count) p[j * stride] = pack.elements[j];
   }

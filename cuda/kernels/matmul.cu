@@ -13,8 +13,7 @@ struct Product {
   T* dst;
   Factor a, b;
   int64 depth;
-  Layout tiles;  // across, down, then the batch; the operands are a, b, tile row and tile column
-  Divisor tiles_per_matrix;
+  Tiling tiles;  // of dst, a and b
 };
 
 constexpr int QUAD = 4;   // elements that a thread moves at once
@@ -71,10 +70,9 @@ template <int Q> DEVICE void multiply(const Product& args) {
   const int x = threadIdx.x % SIDE, y = threadIdx.x / SIDE;
 
 #pragma unroll 1
-  for (uint64 tile = blockIdx.x; tile < args.tiles.packs; tile += gridDim.x) {
-    const auto at = locate<4>(args.tiles, tile);
-    const int64 top = at.offset[2], left = at.offset[3];
-    Feeder<TILE> a(args.a, at.offset[0], top), b(args.b, at.offset[1], left);
+  for (uint64 tile = blockIdx.x; tile < args.tiles.count; tile += gridDim.x) {
+    const auto at = args.tiles.find<3, TILE>(tile);
+    Feeder<TILE> a(args.a, at.matrix.offset[1], at.top), b(args.b, at.matrix.offset[2], at.left);
     V sums[Q * QUAD][Q][QUAD] = {};
 
     a.fetch(args.depth);
@@ -101,9 +99,9 @@ template <int Q> DEVICE void multiply(const Product& args) {
     __syncthreads();
 
     const int64 m = args.a.rows, n = args.b.rows;
-    T* matrix = args.dst + args.tiles_per_matrix.divide(tile) * m * n;
+    T* matrix = args.dst + at.matrix.offset[0];
     FOR_LANES(i, Q * QUAD) FOR_LANES(q, Q) {
-      int64 row = top + (i / QUAD * SIDE + y) * QUAD + i % QUAD, column = left + (q * SIDE + x) * QUAD;
+      int64 row = at.top + (i / QUAD * SIDE + y) * QUAD + i % QUAD, column = at.left + (q * SIDE + x) * QUAD;
       if (row < m && column < n) store(matrix + row * n + column, 1, min(n - column, int64(QUAD)), sums[i][q]);
     }
   }

@@ -13,7 +13,7 @@ struct Sorting {
   int64 stride;     // along a row of the source
   Divisor length;   // of a row
   Divisor runs;     // in a row, after sort_tiles
-  Layout rows;
+  Layout rows;      // of the result, and of the source
 };
 
 DEVICE bool before(const Sorting& args, T a, T b) {
@@ -37,7 +37,7 @@ KERNEL sort_tiles(const Sorting args) {
 #pragma unroll 1
     for (int i = threadIdx.x; i < used; i += BLOCK) {
       bool real = column_of(i) < args.length.value;
-      keys[i] = real ? args.from_values[locate<1>(args.rows, row_of(i)).offset[0] + column_of(i) * args.stride] : T{};
+      keys[i] = real ? args.from_values[locate<2>(args.rows, row_of(i)).offset[1] + column_of(i) * args.stride] : T{};
       places[i] = real ? i & (run - 1) : PADDING;
     }
     __syncthreads();

@@ -23,7 +23,7 @@ template <class F> DEVICE void apply(UnaryOp op, F (&x)[N]) {
       CASE(Cos, x, cosine(x[j]));
       CASE(Tanh, x, tanh(x[j]));
       CASE(Sigmoid, x, 1 / (1 + exp(-x[j])));
-      CASE(GELU, x, F(0.5) * x[j] * (1 + erf(x[j] * F(0.70710678118654752440))));
+      CASE(GELU, x, F(0.5) * x[j] * erfc(x[j] * F(-0.70710678118654752440)));  // 1 + erf would cancel
       CASE(Floor, x, floor(x[j]));
       CASE(Round, x, rint(x[j]));
     }

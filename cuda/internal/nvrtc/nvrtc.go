@@ -20,7 +20,8 @@ type Library struct {
 	create      func(program *uintptr, source, name string, headers int32, texts, names **byte) int32
 	destroy     func(program *uintptr) int32
 	compile     func(program uintptr, options int32, texts **byte) int32
-	log, ptx    output
+
+	log, ptx, cubin output
 }
 
 // output is the pair of calls that fetch one product of a compilation.
@@ -46,6 +47,8 @@ func Open(path string) (*Library, error) {
 		"nvrtcGetProgramLog":     &l.log.get,
 		"nvrtcGetPTXSize":        &l.ptx.size,
 		"nvrtcGetPTX":            &l.ptx.get,
+		"nvrtcGetCUBINSize":      &l.cubin.size,
+		"nvrtcGetCUBIN":          &l.cubin.get,
 	} {
 		address, err := purego.Dlsym(handle, name)
 		if err != nil {
@@ -74,8 +77,15 @@ type Program struct {
 	Options []string
 }
 
-// PTX compiles p. The log holds the compiler's warnings; its errors are in err.
-func (l *Library) PTX(p Program) (ptx []byte, log string, err error) {
+// Result is a compiled Program.
+type Result struct {
+	PTX      []byte
+	Cubin    []byte // only for a real architecture, such as sm_60
+	Warnings string
+}
+
+// Compile gives the compiler's errors in its own.
+func (l *Library) Compile(p Program) (Result, error) {
 	var pins runtime.Pinner
 	defer pins.Unpin()
 	var names, texts []string
@@ -85,17 +95,22 @@ func (l *Library) PTX(p Program) (ptx []byte, log string, err error) {
 	var program uintptr
 	result := l.create(&program, p.Source, p.Name, int32(len(names)), cStrings(&pins, texts), cStrings(&pins, names))
 	if err := l.check(result); err != nil {
-		return nil, "", err
+		return Result{}, err
 	}
 	defer l.destroy(&program)
 
 	failure := l.check(l.compile(program, int32(len(p.Options)), cStrings(&pins, p.Options)))
 	text, err := l.fetch(program, l.log)
+	log := string(bytes.TrimRight(text, "\x00"))
 	if err := errors.Join(failure, err); err != nil {
-		return nil, "", fmt.Errorf("%w\n%s", err, text)
+		return Result{}, fmt.Errorf("%w\n%s", err, log)
 	}
-	ptx, err = l.fetch(program, l.ptx)
-	return ptx, string(text), err
+	ptx, err := l.fetch(program, l.ptx)
+	if err != nil {
+		return Result{}, err
+	}
+	cubin, err := l.fetch(program, l.cubin)
+	return Result{PTX: bytes.TrimRight(ptx, "\x00"), Cubin: cubin, Warnings: log}, err
 }
 
 func (l *Library) fetch(program uintptr, o output) ([]byte, error) {
@@ -104,8 +119,7 @@ func (l *Library) fetch(program uintptr, o output) ([]byte, error) {
 		return nil, err
 	}
 	text := make([]byte, size)
-	err := l.check(o.get(program, &text[0]))
-	return bytes.TrimSuffix(text, []byte{0}), err
+	return text, l.check(o.get(program, &text[0]))
 }
 
 func (l *Library) check(result int32) error {

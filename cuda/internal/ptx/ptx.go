@@ -46,14 +46,37 @@ func (m Module) Compile(sources fs.FS, compiler *nvrtc.Library) ([]byte, error) 
 	if err != nil {
 		return nil, err
 	}
-	body, warnings, err := compiler.PTX(program)
-	if err != nil {
+	result, err := compiler.Compile(program)
+	switch {
+	case err != nil:
 		return nil, fmt.Errorf("%s: %w", m.File(), err)
+	case result.Warnings != "":
+		return nil, fmt.Errorf("%s: %s", m.File(), result.Warnings)
+	case len(result.Cubin) == 0:
+		return nil, fmt.Errorf("%s was not assembled", m.File())
 	}
-	if warnings != "" {
-		return nil, fmt.Errorf("%s: %s", m.File(), warnings)
-	}
+	body := dropUnusedGlobals(result.PTX)
 	return append(stamp(program, body), body...), nil
+}
+
+var (
+	global = regexp.MustCompile(`(?m)^\.global \.align \d+ \.\w+ (\w+).*;\n`)
+	word   = regexp.MustCompile(`\w+`)
+)
+
+// dropUnusedGlobals removes the variables that NVRTC 12.0 makes of every constexpr. They would make
+// the driver allocate device memory for each module.
+func dropUnusedGlobals(text []byte) []byte {
+	used := map[string]bool{}
+	for _, name := range word.FindAll(global.ReplaceAll(text, nil), -1) {
+		used[string(name)] = true
+	}
+	return global.ReplaceAllFunc(text, func(line []byte) []byte {
+		if used[string(global.FindSubmatch(line)[1])] {
+			return line
+		}
+		return nil
+	})
 }
 
 // Fresh reports whether the module's file was made from today's sources, and not changed since.
@@ -78,7 +101,8 @@ func (m Module) program(sources fs.FS) (nvrtc.Program, error) {
 		Name:    m.Source + ".cu",
 		Headers: map[string]string{},
 		Options: []string{
-			"--gpu-architecture=compute_60", "--std=c++17",
+			// This gives the PTX of compute_60, and also assembles it, which ptxas 13 no longer can.
+			"--gpu-architecture=sm_60", "--std=c++17",
 			"-DELEMENT=" + m.DType.String(), "-DIS_" + m.DType.String(),
 		},
 	}
