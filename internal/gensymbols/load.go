@@ -55,6 +55,9 @@ func load(target platform, patterns, skip []string) ([]*loaded, error) {
 			return nil, err
 		}
 		checked[p.ImportPath] = p.types
+		if strings.HasPrefix(p.ImportPath, module+"/") {
+			p.recordComments()
+		}
 		wanted := isPublic(p.ImportPath) || slices.Contains(patterns, p.ImportPath)
 		if wanted && !p.DepOnly && p.Name != "main" && !slices.Contains(skip, p.ImportPath) {
 			packages = append(packages, p)

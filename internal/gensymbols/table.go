@@ -99,39 +99,47 @@ func onlyGeneric(pkg *types.Package) bool {
 // iteratorsIn finds the instances of iter's types in the type of obj, and in its exported members.
 func iteratorsIn(obj types.Object) []types.Type {
 	var found []types.Type
-	var visit func(types.Type)
-	visit = func(t types.Type) {
-		switch t := types.Unalias(t).(type) {
-		case *types.Named:
-			if pkg := t.Obj().Pkg(); pkg != nil && pkg.Path() == "iter" {
-				found = append(found, t)
-			}
-		case *types.Signature:
-			for _, tuple := range []*types.Tuple{t.Params(), t.Results()} {
-				for v := range tuple.Variables() {
-					visit(v.Type())
-				}
-			}
-		case interface{ Elem() types.Type }:
-			visit(t.Elem())
+	visit := func(t *types.Named) {
+		if pkg := t.Obj().Pkg(); pkg != nil && pkg.Path() == "iter" {
+			found = append(found, t)
 		}
 	}
-	visit(obj.Type())
+	eachNamed(obj.Type(), visit)
 	if _, ok := obj.(*types.TypeName); ok {
-		visit(obj.Type().Underlying())
+		eachNamed(obj.Type().Underlying(), visit)
 		for _, member := range members(obj.Type()) {
-			visit(member.Type())
+			eachNamed(member.Type(), visit)
 		}
 	}
 	return found
 }
 
-// members lists the exported fields of t, and the exported methods of t and *t.
+// eachNamed visits the named types that t is made of, without looking inside them.
+func eachNamed(t types.Type, visit func(*types.Named)) {
+	switch t := types.Unalias(t).(type) {
+	case *types.Named:
+		visit(t)
+	case *types.Signature:
+		for _, tuple := range []*types.Tuple{t.Params(), t.Results()} {
+			for v := range tuple.Variables() {
+				eachNamed(v.Type(), visit)
+			}
+		}
+	case *types.Map:
+		eachNamed(t.Key(), visit)
+		eachNamed(t.Elem(), visit)
+	case interface{ Elem() types.Type }:
+		eachNamed(t.Elem(), visit)
+	}
+}
+
+// members lists the exported fields and methods of t and *t, promoted ones included.
 func members(t types.Type) []types.Object {
 	var objects []types.Object
-	if s, ok := t.Underlying().(*types.Struct); ok {
-		for field := range s.Fields() {
-			objects = append(objects, field)
+	for _, name := range fieldNames(t, map[types.Type]bool{}) {
+		obj, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
+		if _, isField := obj.(*types.Var); isField {
+			objects = append(objects, obj)
 		}
 	}
 	if !types.IsInterface(t) {
@@ -141,4 +149,23 @@ func members(t types.Type) []types.Object {
 		objects = append(objects, method.Obj())
 	}
 	return slices.DeleteFunc(objects, func(obj types.Object) bool { return !obj.Exported() })
+}
+
+func fieldNames(t types.Type, seen map[types.Type]bool) []string {
+	if pointer, ok := t.(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	structure, ok := t.Underlying().(*types.Struct)
+	if !ok || seen[t] {
+		return nil
+	}
+	seen[t] = true
+	var names []string
+	for field := range structure.Fields() {
+		names = append(names, field.Name())
+		if field.Embedded() {
+			names = append(names, fieldNames(field.Type(), seen)...)
+		}
+	}
+	return names
 }

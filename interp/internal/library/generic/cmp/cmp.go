@@ -17,9 +17,9 @@ func Compare[T Ordered](x, y T) int {
 		return 1
 	case x == y:
 		return 0
-	case x == x: //nolint:staticcheck,gocritic // only y is NaN
+	case x == x: //nolint:staticcheck // only y is NaN
 		return 1
-	case y == y: //nolint:staticcheck,gocritic // only x is NaN
+	case y == y: //nolint:staticcheck // only x is NaN
 		return -1
 	}
 	return 0
@@ -27,15 +27,16 @@ func Compare[T Ordered](x, y T) int {
 
 // Less reports whether Compare puts x before y.
 func Less[T Ordered](x, y T) bool {
-	return x < y || x != x && y == y //nolint:staticcheck,gocritic // tests for NaN
+	return x < y || x != x && y == y //nolint:staticcheck // tests for NaN
 }
 
 // Or picks the first value that is not zero.
-func Or[T comparable](vals ...T) (first T) {
+func Or[T comparable](vals ...T) T {
+	var none T
 	for i := range vals {
-		if vals[i] != first {
+		if vals[i] != none {
 			return vals[i]
 		}
 	}
-	return first
+	return none
 }
