@@ -198,7 +198,7 @@ func TestWeakAndCleanup(t *testing.T) {
 
 func TestKeyDerivation(t *testing.T) {
 	secret, salt := []byte("secret"), []byte("salt")
-	text := func(key []byte, err error) any { return fmt.Sprint(key, err) }
+	text := func(key []byte, err error) any { return fmt.Sprintf("%x %v", key, err) }
 	same(t, "Extract", func() any { return text(ourhkdf.Extract(sha3.New256, secret, salt)) },
 		func() any { return text(hkdf.Extract(sha3.New256, secret, salt)) })
 	for _, n := range []int{0, 40, 9000} {

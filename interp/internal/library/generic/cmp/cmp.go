@@ -17,9 +17,9 @@ func Compare[T Ordered](x, y T) int {
 		return 1
 	case x == y:
 		return 0
-	case x == x: //nolint:staticcheck // only y is NaN
+	case x == x: // only y is NaN
 		return 1
-	case y == y: //nolint:staticcheck // only x is NaN
+	case y == y: // only x is NaN
 		return -1
 	}
 	return 0
@@ -27,7 +27,7 @@ func Compare[T Ordered](x, y T) int {
 
 // Less reports whether Compare puts x before y.
 func Less[T Ordered](x, y T) bool {
-	return x < y || x != x && y == y //nolint:staticcheck // tests for NaN
+	return x < y || x != x && y == y // tests for NaN
 }
 
 // Or picks the first value that is not zero.
