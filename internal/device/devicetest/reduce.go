@@ -1,0 +1,183 @@
+package devicetest
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gorepl/gorepl/internal/device"
+)
+
+type reductionCase struct {
+	shape, kept []int
+	src         layout
+}
+
+var smallReductions = []reductionCase{
+	{nil, nil, contiguous},
+	{[]int{1}, []int{1}, shifted},
+	{[]int{1031}, []int{1}, contiguous},
+	{[]int{4, 3}, []int{4, 3}, transposed},
+	{[]int{5, 67}, []int{5, 1}, padded},
+	{[]int{35, 37}, []int{1, 37}, contiguous},
+	{[]int{41, 3}, []int{1, 3}, stepped},
+	{[]int{41, 3}, []int{41, 1}, contiguous},
+	{[]int{7, 19}, []int{1, 1}, transposed},
+	{[]int{3, 4, 5}, []int{3, 1, 5}, reversed},
+	{[]int{3, 4, 17}, []int{1, 4, 1}, padded},
+	{[]int{6, 18}, []int{1, 18}, sameRows},
+}
+
+var largeReductions = []reductionCase{
+	{[]int{200_003}, []int{1}, shifted},
+	{[]int{3, 70_001}, []int{3, 1}, stepped},
+	{[]int{70_001, 3}, []int{1, 3}, contiguous},
+	{[]int{30_001, 3}, []int{30_001, 1}, contiguous},
+	{[]int{301, 2100}, []int{1, 2100}, contiguous},
+	{[]int{301, 299}, []int{301, 1}, padded},
+	{[]int{41, 3, 1001}, []int{1, 3, 1}, contiguous},
+	{[]int{41, 50, 51}, []int{1, 1, 1}, padded},
+}
+
+var reductionNames = [...]string{
+	device.Sum: "Sum", device.Mean: "Mean", device.Max: "Max", device.Min: "Min", device.ArgMax: "ArgMax", device.ArgMin: "ArgMin",
+}
+
+func checkReduce(s *suite) {
+	cases := smallReductions
+	if s.large {
+		cases = largeReductions
+	}
+	for _, t := range s.types(device.Float32, device.Int32) {
+		for _, c := range cases {
+			groups, axes := c.groups()
+			// Once with finite numbers only, and once with a special one in about half the results.
+			for _, fill := range []func(int) value{s.ordinary(t), s.mixed(t, len(groups[0]))} {
+				s.begin(fmt.Sprint(t, c))
+				src := s.array(t, c.shape, c.src, fill)
+				for op := device.Sum; op <= device.ArgMin; op++ {
+					if op == device.Mean && !t.IsFloat() || op >= device.ArgMax && axes > 1 {
+						continue
+					}
+					s.name = fmt.Sprint(reductionNames[op], " ", t, c)
+					s.checkReduction(op, src, c.kept, groups)
+				}
+			}
+		}
+	}
+	s.checkLongSums()
+}
+
+// groups gives the elements that make up each result, and how many axes are reduced.
+func (c reductionCase) groups() (groups [][]int, axes int) {
+	strides, results := contiguous.place(c.kept)
+	for axis := range strides {
+		if c.kept[axis] != c.shape[axis] {
+			strides[axis] = 0
+			axes++
+		}
+	}
+	groups = make([][]int, results)
+	for i, result := range offsets(0, 1, c.shape, strides) {
+		groups[result] = append(groups[result], i)
+	}
+	return groups, axes
+}
+
+func (s *suite) checkReduction(op device.ReduceOp, src *array, kept []int, groups [][]int) {
+	result := src.DType
+	if op >= device.ArgMax || op == device.Sum && !result.IsFloat() {
+		result = device.Int64
+	}
+	dst := s.array(result, kept, contiguous, nil)
+	s.must(s.device.Reduce(op, dst.Array, src.Array))
+	if op > device.Mean {
+		s.expect(dst, equal, func(i int) value { return best(op, src, groups[i]) })
+		return
+	}
+	divisor := 1.0
+	if op == device.Mean {
+		divisor = float64(len(groups[0]))
+	}
+	s.expectEach(dst, func(i int) (value, tolerance) {
+		var sum value
+		var magnitude float64
+		for _, j := range groups[i] {
+			x := src.at(j)
+			sum.f, sum.i, magnitude = sum.f+x.f, sum.i+x.i, magnitude+math.Abs(x.f)
+		}
+		sum.f /= divisor
+		return sum, roundingOf(src.DType, magnitude/divisor)
+	})
+}
+
+// roundingOf allows for the order of a sum whose terms' sizes add up to magnitude.
+func roundingOf(t device.DType, magnitude float64) tolerance {
+	return tolerance{ulps: 1, absolute: magnitude * 0x1p-20}.forType(t)
+}
+
+func best(op device.ReduceOp, src *array, group []int) value {
+	at := 0
+	for i, j := range group {
+		x, leader := src.at(j), src.at(group[at])
+		order := compare(x, leader)
+		if op == device.Min || op == device.ArgMin {
+			order = -order
+		}
+		if !math.IsNaN(leader.f) && (order > 0 || math.IsNaN(x.f)) {
+			at = i
+		}
+	}
+	if op >= device.ArgMax {
+		return value{i: int64(at)}
+	}
+	return src.at(group[at])
+}
+
+// checkLongSums adds up so many equal numbers that a running total of their own type would drift
+// or overflow.
+func (s *suite) checkLongSums() {
+	n := 20_000
+	if s.large {
+		n = 100_000_000
+	}
+	for _, c := range []struct {
+		op    device.ReduceOp
+		t     device.DType
+		x     float64
+		times int
+	}{{device.Sum, device.Float32, 0.1, n}, {device.Mean, device.Float16, 1000, 1}, {device.Mean, device.BFloat16, 3, 1}} {
+		s.begin(fmt.Sprint("long ", reductionNames[c.op], " ", c.t))
+		src := s.array(c.t, []int{1000}, contiguous, func(int) value { return value{f: c.x} })
+		src.Shape, src.Strides = []int{n / 1000, 1000}, []int{0, 1}
+		dst := s.array(c.t, []int{1, 1}, contiguous, nil)
+		s.must(s.device.Reduce(c.op, dst.Array, src.Array))
+		s.expect(dst, tolerance{ulps: 16}.forType(c.t), func(int) value { return value{f: src.at(0).f * float64(c.times)} })
+	}
+}
+
+func checkSort(s *suite) {
+	cases := []arrangement{
+		{shape: []int{1}, a: contiguous}, {shape: []int{301}, a: stepped}, {shape: []int{3, 17}, a: transposed},
+		{shape: []int{2, 3, 8}, a: padded}, {shape: []int{2, 5}, a: sameCols},
+	}
+	if s.large {
+		cases = []arrangement{{shape: []int{30_001}, a: contiguous}, {shape: []int{7, 31, 130}, a: reversed}}
+	}
+	for _, t := range s.types(device.Float32, device.Int64) {
+		for _, c := range cases {
+			for _, direction := range []int{1, -1} {
+				s.begin(fmt.Sprint(t, c, " direction ", direction))
+				src := s.array(t, c.shape, c.a, s.mixed(t, 4))
+				values, indices := s.array(t, c.shape, contiguous, nil), s.array(device.Int64, c.shape, contiguous, nil)
+				s.must(s.device.Sort(values.Array, indices.Array, src.Array, direction < 0, s.alloc(16*src.Size())))
+				n, order := c.shape[len(c.shape)-1], offsets(0, 1, []int{src.Size()}, []int{1})
+				for row := range slices.Chunk(order, n) {
+					slices.SortStableFunc(row, func(i, j int) int { return direction * compare(src.at(i), src.at(j)) })
+				}
+				s.expect(indices, exactly, func(i int) value { return value{i: int64(order[i] % n)} })
+				s.expect(values, exactly, func(i int) value { return src.at(order[i]) })
+			}
+		}
+	}
+}
