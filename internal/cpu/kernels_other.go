@@ -1,3 +1,5 @@
+//go:build !amd64 || purego
+
 package cpu
 
 // supportedSets gives the makers of the kernel sets that this CPU can run, fastest first.

@@ -1,0 +1,166 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	asm "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// interleaved gives as many ways as the registers and the length allow.
+func interleaved(set isa, size int) vectors {
+	return vectors{set, size, min(set.bytes/16, lanes*size/set.bytes)}
+}
+
+// kernel emits a kernelFunc that stores body of the inputs as the result's type, and gives its name.
+func (v vectors) kernel(name string, result dtype, inputs []dtype, body func(in ...value) value) string {
+	name = lowerFirst(name) + v.name
+	function(name, "(dst, a, b, c ptr, n int, stream bool)")
+	dst, n := argument("dst"), argument("n")
+	var sources []reg.Register
+	for i := range inputs {
+		sources = append(sources, argument("abc"[i:i+1]))
+	}
+	loop := func(label string, stream bool) {
+		repeat(label, n, v.ways*v.perVector(), func() {
+			var in []value
+			for i, t := range inputs {
+				in = append(in, v.load(t, sources[i]))
+				v.advance(sources[i], t)
+			}
+			v.store(result, dst, body(in...), stream)
+			v.advance(dst, result)
+		})
+		leave()
+	}
+	if result.size > 1 {
+		stream := asm.Load(asm.Param("stream"), asm.GP8())
+		asm.TESTB(stream, stream)
+		asm.JZ(operand.LabelRef("cached"))
+		loop("streamed", true)
+	}
+	loop("cached", false)
+	return name
+}
+
+func lowerFirst(name string) string { return strings.ToLower(name[:1]) + name[1:] }
+
+func (v vectors) unary(op string, result, t dtype, f func(value) value) {
+	name := v.kernel(op+t.name, result, []dtype{t}, func(in ...value) value { return f(in[0]) })
+	install("s.unary[device.%s][device.%s].use(%s)", op, t.name, name)
+}
+
+func (v vectors) binary(op string, result, t dtype, f func(a, b value) value) {
+	name := v.kernel(op+t.name, result, []dtype{t, t}, func(in ...value) value { return f(in[0], in[1]) })
+	install("s.binary[device.%s][device.%s].use(%s)", op, t.name, name)
+}
+
+func elementwise(set isa) {
+	for _, t := range []dtype{float32s, float64s} {
+		v := interleaved(set, t.size)
+		v.unary("Neg", t, t, v.neg)
+		v.unary("Abs", t, t, v.abs)
+		v.unary("ReLU", t, t, func(x value) value { return v.atLeast(x, v.number(0)) })
+		v.unary("Sqrt", t, t, v.sqrt)
+		v.unary("Round", t, t, func(x value) value { return v.round(x, 0) })
+		v.unary("Floor", t, t, func(x value) value { return v.round(x, 1) })
+		v.unary("IsNaN", masks, t, v.isNaN)
+		v.unary("Exp", t, t, v.exp)
+		v.unary("Log", t, t, v.log)
+		v.unary("Log10", t, t, v.log10)
+		v.unary("Tanh", t, t, v.tanh)
+		v.unary("Sigmoid", t, t, v.sigmoid)
+
+		v.binary("Add", t, t, v.add)
+		v.binary("Sub", t, t, v.sub)
+		v.binary("Mul", t, t, v.mul)
+		v.binary("Div", t, t, v.div)
+		v.binary("Maximum", t, t, v.maximum)
+		v.binary("Minimum", t, t, v.minimum)
+		for i, op := range []string{"Eq", "Ne", "Lt", "Le", "Gt", "Ge"} {
+			predicate := []int{equal, notEqual, less, lessOrEqual, greater, greaterOrEqual}[i]
+			v.binary(op, masks, t, func(a, b value) value { return v.compare(a, predicate, b) })
+		}
+
+		// Integers are loaded and stored as the floats of their size, which leaves their bits alone.
+		integer := pick(v, int32s, int64s)
+		raw := dtype{"Bits" + integer.name[3:], t.size}
+		for i, op := range []string{"Add", "Sub"} {
+			f := []func(a, b value) value{v.addInt, v.subInt}[i]
+			name := v.kernel(op+integer.name, raw, []dtype{raw, raw}, func(in ...value) value { return f(in[0], in[1]) })
+			install("s.binary[device.%s][device.%s].use(%s)", op, integer.name, name)
+		}
+		where := v.kernel("where"+raw.name, raw, []dtype{raw, raw, masks}, func(in ...value) value { return v.choose(in[2], in[0], in[1]) })
+		move := v.kernel("move"+raw.name, raw, []dtype{raw}, unchanged)
+		for _, each := range []dtype{t, integer} {
+			install("s.where[device.%s].use(%s)", each.name, where)
+			install("s.convert[device.%s][device.%[1]s].use(%s)", each.name, move)
+		}
+	}
+	v := interleaved(set, 8)
+	v.unary("GELU", float32s, float32s, v.gelu)
+	install("s.addWidened.use(%s)", v.kernel("addWidened", float64s, []dtype{float64s, float32s}, func(in ...value) value { return v.add(in[0], in[1]) }))
+}
+
+func unchanged(in ...value) value { return in[0] }
+
+func conversions(set isa) {
+	convert := func(to, from dtype) {
+		v := interleaved(set, max(to.size, from.size, 4))
+		body := unchanged
+		if from == int64s {
+			body = func(in ...value) value { return v.op(asm.VCVTQQ2PD, in[0]) }
+		} else if to == int64s {
+			body = func(in ...value) value { return v.op(asm.VCVTTPD2QQ, in[0]) }
+		}
+		name := v.kernel(fmt.Sprint("convert", from.name, "To", to.name), to, []dtype{from}, body)
+		install("s.convert[device.%s][device.%s].use(%s)", to.name, from.name, name)
+	}
+	for _, t := range []dtype{float64s, float16s, bfloat16s, int32s, bools} {
+		convert(float32s, t)
+		convert(t, float32s)
+	}
+	convert(float32s, uint8s)
+	for _, t := range []dtype{int32s, uint8s, bools} {
+		convert(float64s, t)
+	}
+	if set == avx512 {
+		convert(float64s, int64s)
+		for _, t := range []dtype{float32s, float64s, int32s, uint8s, bools} {
+			convert(int64s, t)
+		}
+	}
+}
+
+// folds emits Sum, Max and Min of a run. Sums are in float64.
+func folds(v vectors, t dtype) {
+	fold := func(op string, v vectors, identity float64, combine func(v vectors, a, b value) value) {
+		name := "fold" + op + t.name + v.name
+		function(name, "(src ptr, n int) float64")
+		install("s.folds[device.%s][device.%s] = %s", op, t.name, name)
+		src, n := argument("src"), argument("n")
+		v.ways = min(4, lanes/v.perVector())
+		var running value
+		for range v.ways {
+			running = append(running, v.number(identity)...)
+		}
+		repeat("loop", n, v.ways*v.perVector(), func() {
+			for i, r := range combine(v, running, v.load(t, src)) {
+				asm.VMOVAPS(r, running[i])
+			}
+			v.advance(src, t)
+		})
+		result := low(v.across(running, func(a, b value) value { return combine(v, a, b) })[0])
+		if v.size == 4 {
+			asm.VCVTSS2SD(result, result, result)
+		}
+		asm.VMOVSD(result, operand.NewParamAddr("ret", 16))
+		leave()
+	}
+	fold("Sum", vectors{v.isa, 8, 1}, 0, vectors.add)
+	fold("Max", v, math.Inf(-1), vectors.maximum)
+	fold("Min", v, math.Inf(1), vectors.minimum)
+}

@@ -1,0 +1,132 @@
+package main
+
+import (
+	"math"
+
+	asm "github.com/mmcloughlin/avo/build"
+)
+
+// Constants in two parts. The first has so few bits that its product with an exponent is exact,
+// in float32 too, and the second is positive, so that both keep an infinite exponent's sign.
+const (
+	ln2High    = 0x1.62e4p-1
+	ln2Low     = math.Ln2 - ln2High
+	log2High   = 0x1.344p-2 // of log10(2)
+	log2Low    = math.Ln2/math.Ln10 - log2High
+	log10EHigh = 0x1.bcb7bp-2
+	log10ELow  = math.Log10E - log10EHigh
+)
+
+// rounder is so large that adding it leaves a whole number in the low bits of the sum.
+func (v vectors) rounder() float64 { return math.Ldexp(1.5, v.mantissaBits()) }
+
+func (v vectors) bias() float64 { return pick(v, 127., 1023.) }
+
+// exp gives 2^n exp(r), where x = n ln 2 + r.
+func (v vectors) exp(x value) value {
+	x = v.atMost(v.atLeast(x, v.number(pick(v, -104., -746.))), v.number(pick(v, 89., 710.)))
+	rounder := v.number(v.rounder())
+	n := v.sub(v.fma(x, v.number(math.Log2E), rounder), rounder)
+	r := v.fnma(n, v.number(ln2Low), v.fnma(n, v.number(ln2High), x))
+	// Adding the two largest terms last, and apart, keeps the error near half an ulp.
+	tail := v.polynomial(r, fit(expTail, -0.347, 0.347, pick(v, 5, 11)))
+	return v.scale(v.add(v.fma(tail, v.mul(r, r), r), v.number(1)), n)
+}
+
+// scale gives x 2^n, for a whole n that may be beyond the range of normal numbers.
+func (v vectors) scale(x, n value) value {
+	if v.wide() {
+		return v.op(pick(v, asm.VSCALEFPS, asm.VSCALEFPD), x, n)
+	}
+	biased := v.number(v.rounder() + v.bias())
+	half := v.fma(n, v.number(0.5), biased)
+	rest := v.add(v.sub(n, v.sub(half, biased)), biased)
+	return v.mul(v.mul(x, v.shiftLeft(half, v.mantissaBits())), v.shiftLeft(rest, v.mantissaBits()))
+}
+
+// split gives m in [0.75, 1.5) and e such that x = m 2^e. Where x has no finite logarithm, e is
+// that logarithm, or m is NaN.
+func (v vectors) split(x value) (m, e value) {
+	if v.wide() {
+		const aroundOneAndNaNIfNegative = 0b1111
+		exponent := pick(v, asm.VGETEXPPS, asm.VGETEXPPD)
+		m = v.op(with(pick(v, asm.VGETMANTPS, asm.VGETMANTPD), aroundOneAndNaNIfNegative), x)
+		return m, v.sub(v.op(exponent, x), v.op(exponent, m))
+	}
+	mantissa := v.mantissaBits()
+	subnormal := v.compare(x, less, v.bits(1<<mantissa))
+	normal := v.choose(subnormal, v.mul(x, v.number(0x1p54)), x)
+	moved := v.addInt(normal, v.bits(v.bitsOf(1)-v.bitsOf(0.75)))
+	m = v.addInt(v.and(moved, v.bits(1<<mantissa-1)), v.number(0.75))
+	e = v.sub(v.or(v.shiftRight(moved, mantissa), v.number(v.rounder())), v.number(v.rounder()+v.bias()))
+	e = v.sub(e, v.and(subnormal, v.number(54)))
+	e = v.choose(v.compare(x, less, v.number(math.Inf(1))), e, x)
+	e = v.choose(v.compare(x, equal, v.number(0)), v.number(math.Inf(-1)), e)
+	return m, v.or(e, v.compare(x, less, v.number(0)))
+}
+
+// logParts gives e, f and a smaller tail such that log x = e ln 2 + f + tail.
+func (v vectors) logParts(x value) (e, f, tail value) {
+	m, e := v.split(x)
+	f = v.sub(m, v.number(1))
+	if v.size == 4 {
+		return e, f, v.mul(v.mul(f, f), v.polynomial(f, fit(logTail, -0.25, 0.5, 10)))
+	}
+	// With s = f/(2+f), log(1+f) = 2 atanh s, whose series is short, and 2s = f - s f.
+	s := v.div(f, v.add(f, v.number(2)))
+	z := v.mul(s, s)
+	halfSquare := v.mul(v.mul(f, v.number(0.5)), f)
+	rest := v.fma(v.polynomial(z, fit(atanhTail, 0, 0.04, 8)), z, halfSquare)
+	return e, f, v.fma(s, rest, v.neg(halfSquare))
+}
+
+func (v vectors) log(x value) value {
+	e, f, tail := v.logParts(x)
+	return v.fma(e, v.number(ln2High), v.add(f, v.fma(e, v.number(ln2Low), tail)))
+}
+
+func (v vectors) log10(x value) value {
+	e, f, tail := v.logParts(x)
+	sum := v.fma(f, v.number(log10ELow), v.mul(e, v.number(log2Low)))
+	sum = v.fma(tail, v.number(math.Log10E), sum)
+	sum = v.fma(f, v.number(log10EHigh), sum)
+	return v.fma(e, v.number(log2High), sum)
+}
+
+// tanh is a polynomial near zero, where 1 - 2/(exp(2x)+1) would cancel.
+func (v vectors) tanh(x value) value {
+	const near = 0.625
+	a := v.abs(x)
+	far := v.add(v.exp(v.add(a, a)), v.number(1))
+	far = v.sub(v.number(1), v.div(v.number(2), far))
+	z := v.mul(a, a)
+	small := v.fma(v.mul(v.polynomial(z, fit(tanhTail, 0, near*near, pick(v, 5, 12))), z), a, a)
+	return v.or(v.choose(v.compare(a, less, v.number(near)), small, far), v.and(x, v.signBit()))
+}
+
+// sigmoid is e/(1+e) or 1/(1+e), with e = exp(-|x|), corrected for the rounding of 1+e.
+func (v vectors) sigmoid(x value) value {
+	e := v.exp(v.or(x, v.signBit()))
+	one := v.number(1)
+	top, bottom := v.choose(v.signs(x), e, one), v.add(e, one)
+	lost := v.sub(e, v.sub(bottom, one))
+	inverse := v.div(one, bottom)
+	q := v.mul(top, inverse)
+	return v.fma(v.fnma(q, lost, v.fnma(q, bottom, top)), inverse, q)
+}
+
+// gelu is for float32 in float64 lanes, since the normal distribution's tail Q magnifies rounding.
+// It is max(x, 0) - |x| Q(|x|), where Q(a) is exp(-a²/2) times a polynomial in 1/(a+4).
+func (v vectors) gelu(x value) value {
+	const beyond = 15 // where the product is less than any float32
+	a := v.atMost(v.abs(x), v.number(beyond))
+	t := v.div(v.number(1), v.add(a, v.number(4)))
+	power := v.mul(v.mul(a, v.number(-math.Log2E/2)), a)
+	n := v.round(power, 0)
+	bell := v.polynomial(v.sub(power, n), fit(twoToThe, -0.5, 0.5, 7))
+	bell = v.addInt(bell, v.shiftLeft(v.add(n, v.number(v.rounder())), v.mantissaBits()))
+	ratio := v.polynomial(t, fit(normalTailRatio, 1./(beyond+4), 1./4, 10))
+	zero := v.number(0)
+	positive := v.fma(v.atMost(x, zero), zero, v.atLeast(x, zero)) // NaN at -Inf, as in PyTorch
+	return v.fnma(v.mul(v.mul(a, t), bell), ratio, positive)
+}

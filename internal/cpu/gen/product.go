@@ -1,0 +1,179 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	asm "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// tileArgs mirrors package cpu's type.
+const tileArgs = "*struct{ c, a, b uintptr; cRow, aRow, aCol, bRow, depth, last int; add bool }"
+
+const tileRows = 6
+
+func product(v vectors, t dtype) {
+	// The sums take three quarters of the registers.
+	tileVectors := v.bytes / 16
+	install("s.products[device.%s] = productKernels{", t.name)
+	install("tileRows: %d, tileCols: %d, vector: %d,", tileRows, tileVectors*v.perVector(), v.perVector())
+	install("dots: %s,", v.dots(t))
+	install("tile: [][]func(*tileArgs){")
+	for rows := 1; rows <= tileRows; rows++ {
+		var names []string
+		for v.ways = 1; v.ways <= tileVectors; v.ways++ {
+			names = append(names, v.tile(t, rows))
+		}
+		install("{%s},", strings.Join(names, ", "))
+	}
+	install("},\n}")
+}
+
+// rowsAt gives the addresses of up to eight rows, which all move when base does.
+func rowsAt(base, stride reg.Register, rows int) []operand.Mem {
+	addresses := []operand.Mem{{Base: base}}
+	for i := 1; i < rows; i++ {
+		switch i {
+		case 1, 2, 4:
+			addresses = append(addresses, operand.Mem{Base: base, Index: stride, Scale: uint8(i)})
+		default:
+			multiple := asm.GP64()
+			asm.IMUL3Q(operand.U8(i), stride, multiple)
+			addresses = append(addresses, operand.Mem{Base: base, Index: multiple, Scale: 1})
+		}
+	}
+	return addresses
+}
+
+// addProduct adds a*b to sum.
+func (v vectors) addProduct(a, b, sum operand.Op) {
+	pick(v, asm.VFMADD231PS, asm.VFMADD231PD)(a, b, sum)
+}
+
+// tile emits the kernel for rows by v.ways vectors.
+func (v vectors) tile(t dtype, rows int) string {
+	name := fmt.Sprintf("tile%dx%d%s%s", rows, v.ways, t.name, v.name)
+	function(name, "(args *tileArgs)")
+	args := asm.Dereference(asm.Param("args"))
+	field := func(name string) reg.Register { return asm.Load(args.Field(name), asm.GP64()) }
+
+	sums := make([]value, rows)
+	c, cRow := field("c"), field("cRow")
+	for i := range sums {
+		for j := range v.ways {
+			sums[i] = append(sums[i], v.zero())
+			if j*v.bytes%64 == 0 {
+				asm.PREFETCHT0(at(c, j*v.bytes))
+			}
+		}
+		asm.ADDQ(cRow, c)
+	}
+
+	a, aCol, b, bRow := field("a"), field("aCol"), field("b"), field("bRow")
+	aRows := rowsAt(a, field("aRow"), rows)
+	repeat("loop", field("depth"), 1, func() {
+		y := v.load(t, b)
+		for i, row := range sums {
+			x := v.broadcast(aRows[i])
+			for j, sum := range row {
+				v.addProduct(y[j], x[0], sum)
+			}
+		}
+		asm.ADDQ(aCol, a)
+		asm.ADDQ(bRow, b)
+	})
+
+	c, last, add := field("c"), field("last"), asm.Load(args.Field("add"), asm.GP8())
+	if !v.wide() { // masked stores are slow on some processors with only AVX2
+		asm.CMPQ(last, operand.U8(v.perVector()))
+		asm.JNE(operand.LabelRef("ragged"))
+		v.storeTile("whole", sums, c, cRow, add, nil)
+		asm.Label("ragged")
+	}
+	v.storeTile("masked", sums, c, cRow, add, v.firstLanes(last))
+	return name
+}
+
+// firstLanes gives the mask of the first n lanes, and spoils n.
+func (v vectors) firstLanes(n reg.Register) reg.Register {
+	scratch := asm.GP64()
+	if v.wide() {
+		mask := asm.K()
+		asm.MOVQ(operand.I32(-1), scratch)
+		asm.BZHIQ(n, scratch, scratch)
+		asm.KMOVW(scratch.As32(), mask)
+		return mask
+	}
+	const ones = math.MaxUint64
+	mask := v.register()
+	asm.LEAQ(table(ones, ones, ones, ones, 0, 0, 0, 0), scratch)
+	asm.NEGQ(n)
+	asm.VMOVUPS(operand.Mem{Base: scratch, Index: n, Scale: uint8(v.size), Disp: v.bytes}, mask)
+	return mask
+}
+
+// storeTile writes or adds the sums to c, and returns. A mask applies to each row's last vector.
+func (v vectors) storeTile(label string, sums []value, c, cRow, add, mask reg.Register) {
+	move := func(j int, from, to operand.Op) {
+		switch {
+		case mask == nil || j < v.ways-1:
+			asm.VMOVUPS(from, to)
+		case !v.wide():
+			pick(v, asm.VMASKMOVPS, asm.VMASKMOVPD)(from, mask, to)
+		case operand.IsMem(from):
+			pick(v, asm.VMOVUPS_Z, asm.VMOVUPD_Z)(from, mask, to)
+		default:
+			pick(v, asm.VMOVUPS, asm.VMOVUPD)(from, mask, to)
+		}
+	}
+	eachVector := func(emit func(j int, sum reg.Register, in operand.Mem)) {
+		address := asm.GP64()
+		asm.MOVQ(c, address)
+		for _, row := range sums {
+			for j, sum := range row {
+				emit(j, sum, at(address, j*v.bytes))
+			}
+			asm.ADDQ(cRow, address)
+		}
+	}
+	asm.TESTB(add, add)
+	asm.JZ(operand.LabelRef(label))
+	eachVector(func(j int, sum reg.Register, in operand.Mem) {
+		old := v.register()
+		move(j, in, old)
+		pick(v, asm.VADDPS, asm.VADDPD)(old, sum, sum)
+	})
+	asm.Label(label)
+	eachVector(func(j int, sum reg.Register, in operand.Mem) { move(j, sum, in) })
+	leave()
+}
+
+func (v vectors) dots(t dtype) string {
+	const rows = 4
+	name := "dots" + t.name + v.name
+	function(name, "(sums, a ptr, aRow int, b ptr, k int)")
+	v.ways = 2
+	out, a, b := argument("sums"), argument("a"), argument("b")
+	aRows := rowsAt(a, argument("aRow"), rows)
+	var sums [rows]value
+	for i := range sums {
+		sums[i] = value{v.zero(), v.zero()}
+	}
+	repeat("loop", argument("k"), v.ways*v.perVector(), func() {
+		for j, y := range v.load(t, b) {
+			for i, row := range sums {
+				v.addProduct(aRows[i].Offset(j*v.bytes), y, row[j])
+			}
+		}
+		v.advance(a, t)
+		v.advance(b, t)
+	})
+	for i, row := range sums {
+		pick(v, asm.VMOVSS, asm.VMOVSD)(low(v.across(row, v.add)[0]), at(out, i*v.size))
+	}
+	leave()
+	return name
+}

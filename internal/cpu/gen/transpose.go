@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+
+	asm "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// transposes emits the copies from contiguous columns to contiguous rows. Memory bounds them, so
+// AVX2 serves both instruction sets.
+func transposes() {
+	for _, size := range []int{4, 8} {
+		v := vectors{avx2, size, 1}
+		side, half := v.perVector(), v.perVector()/2
+		function(fmt.Sprintf("transpose%dAVX2", 8*size), "(dst ptr, dstRow int, src ptr, srcCol, rows, cols int)")
+		dst, src, to, from := argument("dst"), argument("src"), asm.GP64(), asm.GP64()
+		dstRow, srcCol := argument("dstRow"), argument("srcCol")
+		rows, columns := rowsAt(to, dstRow, half), rowsAt(from, srcCol, side)
+		repeat("columns", argument("cols"), side, func() {
+			asm.MOVQ(dst, to)
+			asm.MOVQ(src, from)
+			// Each half of a register holds half a column, so no shuffle crosses the halves.
+			repeat("rows", argument("rows"), half, func() {
+				var x value
+				for j := range half {
+					r := asm.YMM()
+					asm.VMOVUPS(columns[j], low(r))
+					asm.VINSERTF128(operand.U8(1), columns[j+half], r, r)
+					x = append(x, r)
+				}
+				for i, r := range v.transposeHalves(x) {
+					asm.VMOVUPS(r, rows[i])
+				}
+				asm.ADDQ(operand.U8(16), from)
+				asm.LEAQ(scaled(to, dstRow, half), to)
+			})
+			asm.ADDQ(operand.U8(v.bytes), dst)
+			asm.LEAQ(scaled(src, srcCol, side), src)
+		})
+		leave()
+	}
+}
+
+func scaled(base, index reg.Register, scale int) operand.Mem {
+	return operand.Mem{Base: base, Index: index, Scale: uint8(scale)}
+}
+
+// transposeHalves transposes the square that lies in each half of the registers.
+func (v vectors) transposeHalves(x value) value {
+	if v.size == 8 {
+		return append(v.op(asm.VUNPCKLPD, x[:1], x[1:]), v.op(asm.VUNPCKHPD, x[:1], x[1:])...)
+	}
+	even, odd := value{x[0], x[2]}, value{x[1], x[3]}
+	pairs := vectors{v.isa, 8, 1}
+	return append(pairs.transposeHalves(v.op(asm.VUNPCKLPS, even, odd)), pairs.transposeHalves(v.op(asm.VUNPCKHPS, even, odd))...)
+}

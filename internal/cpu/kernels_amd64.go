@@ -1,0 +1,40 @@
+//go:build !purego
+
+package cpu
+
+import (
+	"golang.org/x/sys/cpu"
+
+	"github.com/gorepl/gorepl/internal/device"
+)
+
+// supportedSets gives the makers of the kernel sets that this CPU can run, fastest first.
+func supportedSets() []func() *kernelSet {
+	x := &cpu.X86
+	switch {
+	case !x.HasAVX2 || !x.HasFMA || !x.HasBMI2: // every processor with these has F16C too
+		return []func() *kernelSet{portableSet}
+	case !x.HasAVX512F || !x.HasAVX512DQ || !x.HasAVX512BW || !x.HasAVX512VL:
+		return []func() *kernelSet{avx2Set, portableSet}
+	}
+	return []func() *kernelSet{avx512Set, avx2Set, portableSet}
+}
+
+// A block of b takes about half of the second-level cache that such processors have.
+
+func avx2Set() *kernelSet { return vectorSet("AVX2", (*kernelSet).installAVX2, 256<<10) }
+
+func avx512Set() *kernelSet { return vectorSet("AVX-512", (*kernelSet).installAVX512, 512<<10) }
+
+func vectorSet(name string, install func(*kernelSet), blockBytes int) *kernelSet {
+	s := portableSet()
+	s.name = name
+	install(s)
+	s.transposes[4], s.transposes[8] = transpose32AVX2, transpose64AVX2
+	s.products[device.Float32].blockBytes = blockBytes
+	s.products[device.Float64].blockBytes = blockBytes
+	return s
+}
+
+// use replaces a portable kernel with assembly.
+func (k *kernel) use(run kernelFunc) { k.run, k.vector = run, true }
