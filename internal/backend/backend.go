@@ -1,0 +1,203 @@
+// Package backend is the process's table of devices, each with its pool, and the settings in force.
+//
+// The command calls Configure before any cell runs. A compiled program is configured from the
+// environment when it first needs a device.
+package backend
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gorepl/gorepl/internal/cpu"
+	"github.com/gorepl/gorepl/internal/device"
+	"github.com/gorepl/gorepl/internal/pool"
+	"github.com/gorepl/gorepl/internal/settings"
+	"github.com/gorepl/gorepl/internal/units"
+)
+
+// Device is an open device with its pool.
+type Device struct {
+	device.Device
+	ID   device.ID
+	Pool *pool.Pool
+}
+
+var (
+	mu         sync.Mutex
+	configured bool
+	current    settings.Settings
+	opened     []*Device
+	// chosen is nil until the default device is needed, because looking for a GPU loads its driver.
+	chosen atomic.Pointer[Device]
+)
+
+// Configure puts s into effect, in place of the environment. If s asks for a device that is not
+// there, the error says why and nothing changes.
+func Configure(s settings.Settings) error {
+	mu.Lock()
+	defer mu.Unlock()
+	return configure(s)
+}
+
+func configure(s settings.Settings) error {
+	var choice *Device
+	if s.Device != nil {
+		var err error
+		if choice, err = open(*s.Device); err != nil {
+			return err
+		}
+	}
+	if err := setMemoryLimit(s.MemoryLimit); err != nil {
+		return err
+	}
+	for _, d := range opened {
+		d.Pool.SetUncached(s.NoPool)
+	}
+	if s.Threads > 0 {
+		cpu.SetThreads(s.Threads)
+	}
+	current, configured = s, true
+	chosen.Store(choice)
+	return nil
+}
+
+func ensureConfigured() error {
+	if configured {
+		return nil
+	}
+	s, err := settings.Read(settings.Flags{})
+	if err != nil {
+		return err
+	}
+	return configure(s)
+}
+
+// Open gives the device that id names, the same one each time.
+func Open(id device.ID) (*Device, error) {
+	if d := chosen.Load(); d != nil && d.ID == id {
+		return d, nil
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	if err := ensureConfigured(); err != nil {
+		return nil, err
+	}
+	return open(id)
+}
+
+func open(id device.ID) (*Device, error) {
+	if i := slices.IndexFunc(opened, func(d *Device) bool { return d.ID == id }); i >= 0 {
+		return opened[i], nil
+	}
+	d := &Device{ID: id}
+	if id == device.CPU {
+		d.Device = cpu.New()
+		d.Pool = pool.New(&hostMemory{Memory: d.Device, headroom: hostHeadroom})
+	} else {
+		var err error
+		if d.Device, err = openGPU(int(id - device.GPU(0))); err != nil {
+			return nil, fmt.Errorf("cannot use %v: %w", id, err)
+		}
+		d.Pool = pool.New(d.Device)
+	}
+	if err := d.setLimit(current.MemoryLimit); err != nil {
+		return nil, err
+	}
+	d.Pool.SetUncached(current.NoPool)
+	opened = append(opened, d)
+	return d, nil
+}
+
+func openGPU(n int) (device.Device, error) {
+	driver, err := device.GPUs()
+	if err != nil {
+		return nil, err
+	}
+	count, err := driver.Count()
+	if err != nil {
+		return nil, err
+	}
+	if n < 0 || n >= count {
+		return nil, fmt.Errorf("GPUs are numbered from 0, and this machine has %d", count)
+	}
+	return driver.Open(n)
+}
+
+// Default gives the device on which tensors are made unless another is named.
+func Default() (*Device, error) {
+	if d := chosen.Load(); d != nil {
+		return d, nil
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	if err := ensureConfigured(); err != nil {
+		return nil, err
+	}
+	if chosen.Load() == nil {
+		d, err := open(device.GPU(0))
+		if err != nil {
+			if d, err = open(device.CPU); err != nil {
+				return nil, err
+			}
+		}
+		chosen.CompareAndSwap(nil, d)
+	}
+	return chosen.Load(), nil
+}
+
+// SetDefault makes d the default device.
+func SetDefault(d *Device) { chosen.Store(d) }
+
+// Opened gives the devices that have been opened so far.
+func Opened() []*Device {
+	mu.Lock()
+	defer mu.Unlock()
+	return slices.Clone(opened)
+}
+
+// SetMemoryLimit sets the most that each device's pool may reserve.
+func SetMemoryLimit(limit units.Limit) error {
+	mu.Lock()
+	defer mu.Unlock()
+	if err := ensureConfigured(); err != nil {
+		return err
+	}
+	return setMemoryLimit(limit)
+}
+
+func setMemoryLimit(limit units.Limit) error {
+	for _, d := range opened {
+		if err := d.setLimit(limit); err != nil {
+			return err
+		}
+	}
+	current.MemoryLimit = limit
+	return nil
+}
+
+func (d *Device) setLimit(limit units.Limit) (err error) {
+	var total units.Bytes
+	if limit.IsShare() {
+		if _, total, err = d.Usage(); err != nil {
+			return fmt.Errorf("cannot limit %v: %w", d.ID, err)
+		}
+	}
+	d.Pool.SetLimit(limit.Of(total))
+	return nil
+}
+
+// Collect puts unreachable tensors back in their pools, as when a cell has ended. It costs next to
+// nothing while there are no tensors.
+func Collect() { pool.Collect(pools()...) }
+
+// Reclaim collects and empties every pool, and gives the bytes that went back to the devices.
+func Reclaim() units.Bytes { return pool.Reclaim(pools()...) }
+
+func pools() (all []*pool.Pool) {
+	for _, d := range Opened() {
+		all = append(all, d.Pool)
+	}
+	return all
+}

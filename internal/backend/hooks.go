@@ -1,0 +1,16 @@
+package backend
+
+import (
+	"github.com/gorepl/gorepl/internal/pool"
+	"github.com/gorepl/gorepl/internal/units"
+)
+
+// These let tensor and memview work together without public names. Each is set once, by an init.
+var (
+	// Explain, if memview has set it, gives the lines that follow the first in an out-of-memory
+	// error. It is called with no lock held, and must not allocate from a pool.
+	Explain func(d *Device, shortage *pool.Shortage) string
+
+	// FreeTensor frees a *tensor.Tensor, and gives the bytes put back in the pool.
+	FreeTensor func(t any) units.Bytes
+)

@@ -1,0 +1,45 @@
+package pool
+
+import (
+	"sync/atomic"
+
+	"github.com/gorepl/gorepl/internal/device"
+	"github.com/gorepl/gorepl/internal/units"
+)
+
+// Buffer is memory from a pool. Owners and running operations each hold a counted reference, so an
+// owner that lets go cannot pull the memory away from an operation. References need not be
+// released: an unreachable Buffer goes back too.
+type Buffer struct {
+	pool  *Pool
+	block *block // nil if the buffer has no bytes
+	data  device.Ptr
+	refs  atomic.Int64
+}
+
+// Data gives the address, which is valid while the caller holds a reference and keeps b reachable.
+func (b *Buffer) Data() device.Ptr { return b.data }
+
+// Retain adds a reference, unless the last one has been released already.
+func (b *Buffer) Retain() bool {
+	for {
+		refs := b.refs.Load()
+		if refs == 0 {
+			return false
+		}
+		if b.refs.CompareAndSwap(refs, refs+1) {
+			return true
+		}
+	}
+}
+
+// Release drops a reference. If that was the last, it gives the bytes put back in the pool.
+func (b *Buffer) Release() units.Bytes {
+	if b.refs.Add(-1) != 0 || b.block == nil {
+		return 0
+	}
+	n := b.pool.release(b.block)
+	// This also keeps b reachable until now, so that a sweep cannot put the block back as well.
+	b.block = nil
+	return n
+}

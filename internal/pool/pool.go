@@ -1,0 +1,132 @@
+// Package pool is the caching allocator that every device shares.
+//
+// A pool takes segments from its device and cuts them into blocks. It sees every buffer and holds
+// none: a buffer goes back when its last reference is released, or after Go's collector has found
+// it unreachable. Because that collector does not feel memory outside its heap, the pool paces it.
+package pool
+
+import (
+	"sync"
+	"weak"
+
+	"github.com/gorepl/gorepl/internal/device"
+	"github.com/gorepl/gorepl/internal/gls"
+	"github.com/gorepl/gorepl/internal/units"
+)
+
+// Pool manages the memory of one device. It is safe for concurrent use.
+type Pool struct {
+	memory device.Memory
+
+	// mu is held while room is made, so that no other goroutine can take that room first.
+	mu       sync.Mutex
+	stats    Stats
+	segments map[*segment]struct{}
+	free     [classes]freeList
+	live     []*block
+	idle     units.Bytes // in segments with no buffer
+	clock    uint64      // counts the times that a segment became idle
+	pacing
+}
+
+// Stats are a pool's counters and settings.
+type Stats struct {
+	Used, PeakUsed         units.Bytes // as asked for
+	Reserved, PeakReserved units.Bytes // as taken from the device
+	Released               units.Bytes // given back to the device, ever
+	Limit                  units.Bytes // zero for none
+	Buffers                int
+	Allocations, Hits      int // a hit takes nothing from the device
+	Uncached               bool
+}
+
+// New returns an empty pool with no limit.
+func New(memory device.Memory) *Pool {
+	return &Pool{memory: memory, segments: map[*segment]struct{}{}, pacing: pacing{budget: minBudget}}
+}
+
+// Alloc returns a buffer of n bytes, with one reference, for the code at site. If there is no room
+// even after every way of making some, the error is a *Shortage.
+func (p *Pool) Alloc(n units.Bytes, site *gls.Site) (*Buffer, error) {
+	buffer := &Buffer{pool: p}
+	buffer.refs.Store(1)
+	if n == 0 {
+		return buffer, nil
+	}
+	owner := weak.Make(buffer)
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	b := p.take(n)
+	if b == nil {
+		var err error
+		if b, err = p.makeRoom(n); err != nil {
+			return nil, err
+		}
+	}
+	b.requested, b.site, b.owner, b.index = n, site, owner, len(p.live)
+	p.live = append(p.live, b)
+	buffer.block, buffer.data = b, b.data
+
+	p.fresh += b.size
+	p.stats.Allocations++
+	if b.segment.reused {
+		p.stats.Hits++
+	}
+	b.segment.reused = true
+	p.stats.Used += n
+	p.stats.PeakUsed = max(p.stats.PeakUsed, p.stats.Used)
+	return buffer, nil
+}
+
+// release takes back the block of a buffer that has no references left, and gives its size.
+func (p *Pool) release(b *block) units.Bytes {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	n, last := b.requested, len(p.live)-1
+	p.live[b.index] = p.live[last]
+	p.live[b.index].index = b.index
+	p.live[last] = nil
+	p.live = p.live[:last]
+	p.put(b)
+	return n
+}
+
+// Stats gives the counters. It neither collects nor frees.
+func (p *Pool) Stats() Stats {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.currentStats()
+}
+
+func (p *Pool) currentStats() Stats {
+	stats := p.stats
+	stats.Buffers = len(p.live)
+	return stats
+}
+
+// SetLimit sets the most that the pool may reserve, or lifts the limit if it is zero. A pool that is
+// over the new limit gives back what it can, and the rest as its buffers go.
+func (p *Pool) SetLimit(limit units.Bytes) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.stats.Limit = limit
+	if !p.withinLimit(0) {
+		p.collect()
+		p.releaseIdle(func() bool { return p.withinLimit(0) })
+	}
+}
+
+func (p *Pool) withinLimit(more units.Bytes) bool {
+	return p.stats.Limit == 0 || more <= p.stats.Limit-p.stats.Reserved
+}
+
+// SetUncached chooses whether each buffer comes straight from the device and goes straight back.
+func (p *Pool) SetUncached(uncached bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.stats.Uncached = uncached
+	if uncached {
+		p.emptyCache()
+	}
+}
