@@ -1,0 +1,165 @@
+package tensor
+
+import (
+	"errors"
+
+	"github.com/gorepl/gorepl/internal/backend"
+	"github.com/gorepl/gorepl/internal/device"
+	"github.com/gorepl/gorepl/internal/gls"
+	"github.com/gorepl/gorepl/internal/pool"
+	"github.com/gorepl/gorepl/internal/units"
+)
+
+// A call is one operation in progress. It pins the buffers that it reads or makes until it ends, so
+// that a Free in another goroutine can't pull them away, and so that its temporaries, and on a panic
+// its result too, go straight back to the pool.
+//
+// Every operation has this form:
+//
+//	c := begin("Name", t)
+//	defer c.end()
+//	a := c.use(t)
+//	… check, c.alloc, compute on arrays …
+//	return c.result(dst)
+type call struct {
+	op       string
+	operands [3]*Tensor
+	device   *backend.Device // of the first tensor used
+	site     *gls.Site
+
+	// The first few pins need no allocation.
+	pins     [4]*pool.Buffer
+	pinned   int
+	morePins []*pool.Buffer
+}
+
+func begin(op string, operands ...*Tensor) call {
+	c := call{op: op}
+	copy(c.operands[:], operands)
+	return c
+}
+
+func (c *call) end() {
+	for _, buffer := range c.pins[:c.pinned] {
+		buffer.Release()
+	}
+	for _, buffer := range c.morePins {
+		buffer.Release()
+	}
+}
+
+// releaseAtEnd takes over a reference to buffer.
+func (c *call) releaseAtEnd(buffer *pool.Buffer) {
+	if c.pinned == len(c.pins) {
+		c.morePins = append(c.morePins, buffer)
+		return
+	}
+	c.pins[c.pinned] = buffer
+	c.pinned++
+}
+
+// here gives the user's line, which is dear enough to find only once.
+func (c *call) here() *gls.Site {
+	if c.site == nil {
+		c.site = gls.Here()
+	}
+	return c.site
+}
+
+// An array is what operations compute on: elements in a buffer that the call has pinned, or a Go
+// number that stands for every element.
+type array struct {
+	layout
+	dtype  DType
+	buffer *pool.Buffer // nil for a number
+	number number
+}
+
+func (a *array) isNumber() bool { return a.buffer == nil }
+
+func (a *array) bytes() int { return count(a.shape) * a.dtype.Size() }
+
+func (a *array) data() device.Ptr { return a.buffer.Data() + device.Ptr(a.offset*a.dtype.Size()) }
+
+// raw describes a to a device.
+func (a *array) raw() device.Array {
+	if a.isNumber() {
+		return device.Array{DType: a.dtype, Float: a.number.float, Int: a.number.integer}
+	}
+	return device.Array{Data: a.data(), DType: a.dtype, Shape: a.shape, Strides: a.strides}
+}
+
+// use pins t, which must be on the same device as the call's other tensors.
+func (c *call) use(t *Tensor) array {
+	a := c.pin(t)
+	if c.device == nil {
+		c.device = t.device
+	} else if c.device != t.device {
+		c.fail("the tensors are on different devices, %v and %v; move one with To", c.device.ID, t.device.ID)
+	}
+	return a
+}
+
+func (c *call) pin(t *Tensor) array {
+	held := c.claimOf(t)
+	buffer := held.buffer.Load()
+	if buffer == nil || !buffer.Retain() {
+		c.check(held.ended())
+	}
+	c.releaseAtEnd(buffer)
+	return array{layout: t.layout, dtype: t.dtype, buffer: buffer}
+}
+
+// alloc gives a contiguous array of the given shape, with whatever values were there.
+func (c *call) alloc(dtype DType, shape []int) array {
+	c.checkShape(shape)
+	return c.allocDense(dtype, dense(shape))
+}
+
+// allocDense is alloc for a layout that is known to be valid and to have no gaps or offset.
+func (c *call) allocDense(dtype DType, l layout) array {
+	buffer, err := c.device.Pool.Alloc(units.Bytes(count(l.shape)*dtype.Size()), c.here())
+	if err != nil {
+		if shortage, ok := errors.AsType[*pool.Shortage](err); ok {
+			panic(outOfMemory(c.device, shortage))
+		}
+		c.check(err)
+	}
+	c.releaseAtEnd(buffer)
+	return array{layout: l, dtype: dtype, buffer: buffer}
+}
+
+// allocLike is alloc with the shape of l, whose slices it shares if it can.
+func (c *call) allocLike(dtype DType, l layout) array {
+	if !l.isContiguous() {
+		return c.allocDense(dtype, dense(l.shape))
+	}
+	l.offset = 0
+	return c.allocDense(dtype, l)
+}
+
+// result gives the caller a tensor that owns a's buffer. Every owner is made here.
+func (c *call) result(a array) *Tensor {
+	a.buffer.Retain()
+	held := new(claim)
+	held.buffer.Store(a.buffer)
+	t := &Tensor{layout: a.layout, dtype: a.dtype, owner: true, device: c.device}
+	t.claim.Store(held)
+	return t
+}
+
+// view gives the caller a tensor that shares the claim of t. Every view is made here.
+func (c *call) view(t *Tensor, l layout) *Tensor {
+	v := &Tensor{layout: l, dtype: t.dtype, device: t.device}
+	v.claim.Store(c.claimOf(t))
+	return v
+}
+
+// target pins t for writing. Every change in place starts here.
+func (c *call) target(t *Tensor) array {
+	a := c.use(t)
+	if a.repeatsElements() {
+		c.fail("several of its elements share one address, as after Expand; Clone it first")
+	}
+	return a
+}

@@ -1,0 +1,65 @@
+package tensor
+
+import "slices"
+
+// MatMul gives the matrix product. The last two axes of each operand are a matrix, and the axes
+// before them broadcast. A vector counts as a row on the left and a column on the right, and its
+// added axis is dropped from the result. Mixed types promote.
+func (t *Tensor) MatMul(other *Tensor) *Tensor {
+	c := begin("MatMul", t, other)
+	defer c.end()
+	a, b := c.use(t), c.use(other)
+	if a.rank() == 0 || b.rank() == 0 {
+		c.fail("both tensors need at least one axis; use Mul for a scalar")
+	}
+	if t.rank() == 1 {
+		a.layout = a.unsqueezed(0)
+	}
+	if other.rank() == 1 {
+		b.layout = b.unsqueezed(1)
+	}
+	dst := c.matMul(a, b)
+	if t.rank() == 1 {
+		dst.layout = dst.selected(dst.rank()-2, 0)
+	}
+	if other.rank() == 1 {
+		dst.layout = dst.selected(dst.rank()-1, 0)
+	}
+	return c.result(dst)
+}
+
+// matMul multiplies arrays of at least two axes.
+func (c *call) matMul(a, b array) array {
+	dtype := promote(a.dtype, b.dtype)
+	c.checkType(notBool, dtype)
+	aBatch, m, k := a.matrices()
+	bBatch, rows, n := b.matrices()
+	if k != rows {
+		c.fail("the inner sizes %d and %d differ", k, rows)
+	}
+	batch := slices.Clip(c.broadcast(aBatch, bBatch))
+	dst := c.alloc(dtype, append(batch, m, n))
+	if k == 0 || dst.isEmpty() {
+		return c.fill(dst, integerNumber(0))
+	}
+	a, b = c.convert(a, dtype), c.convert(b, dtype)
+
+	out := dst
+	if len(batch) > 0 && len(bBatch) == 0 {
+		// A batch times one matrix is one tall product, which is faster than many.
+		if tall, ok := a.reshaped([]int{count(batch) * m, k}); ok {
+			batch, m = nil, tall.shape[0]
+			a.layout, out.layout = tall, dense([]int{m, n})
+		}
+	}
+	if len(batch) > 0 {
+		a, b = c.expand(a, append(batch, m, k)), c.expand(b, append(batch, k, n))
+	}
+	c.check(c.device.MatMul(out.raw(), a.raw(), b.raw()))
+	return dst
+}
+
+func (l layout) matrices() (batch []int, rows, columns int) {
+	split := l.rank() - 2
+	return l.shape[:split], l.shape[split], l.shape[split+1]
+}

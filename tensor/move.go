@@ -1,0 +1,178 @@
+package tensor
+
+import (
+	"slices"
+
+	"github.com/gorepl/gorepl/internal/backend"
+	"github.com/gorepl/gorepl/internal/device"
+)
+
+// To gives t on device d. If it is there already, the result is a second owner of the same data.
+func (t *Tensor) To(d Device) *Tensor { return t.to("To", d) }
+
+// MoveTo is [Tensor.To], and then frees t. If it fails, t is unchanged.
+func (t *Tensor) MoveTo(d Device) *Tensor {
+	moved := t.to("MoveTo", d)
+	t.Free()
+	return moved
+}
+
+func (t *Tensor) to(op string, d Device) *Tensor {
+	c := begin(op, t)
+	defer c.end()
+	return c.result(c.moveTo(c.opened(backend.Open(d)), c.use(t)))
+}
+
+// As gives t with elements of another type; floats become integers by dropping the fraction. If t has
+// that type already, the result is a second owner of the same data.
+func (t *Tensor) As(dtype DType) *Tensor {
+	c := begin("As", t)
+	defer c.end()
+	c.checkDType(dtype)
+	return c.result(c.convert(c.use(t), dtype))
+}
+
+// Clone gives a contiguous copy, in a buffer of its own.
+func (t *Tensor) Clone() *Tensor {
+	c := begin("Clone", t)
+	defer c.end()
+	a := c.use(t)
+	return c.result(c.clone(a, a.dtype))
+}
+
+// Contiguous gives t in row-major order with no gaps. If it is so already, the result is a second
+// owner of the same data.
+func (t *Tensor) Contiguous() *Tensor {
+	c := begin("Contiguous", t)
+	defer c.end()
+	return c.result(c.contiguous(c.use(t)))
+}
+
+// CopyFrom overwrites t, and returns it. source is a tensor on any device, or anything that [From]
+// takes. It is converted to t's type and broadcast to t's shape. A flat slice with as many elements
+// as t fills it in row-major order.
+func (t *Tensor) CopyFrom(source any) *Tensor {
+	c := begin("CopyFrom", t, tensorIn(source))
+	defer c.end()
+	dst := c.target(t)
+	if from, ok := source.(*Tensor); ok {
+		src := c.pin(from)
+		c.expand(src, dst.shape)
+		c.device = from.device
+		src = c.moveTo(t.device, src)
+		c.copy(dst, c.apartFrom(dst, src))
+		return t
+	}
+	data := c.flatten(source)
+	if len(data.shape) == 1 && data.shape[0] == count(dst.shape) {
+		data.shape = dst.shape
+	}
+	if data.dtype == dst.dtype && slices.Equal(data.shape, dst.shape) && dst.isContiguous() {
+		c.upload(dst, data.raw)
+	} else {
+		c.copy(dst, c.uploadNew(data))
+	}
+	return t
+}
+
+// Fill sets every element to v, and returns t.
+func (t *Tensor) Fill(v float64) *Tensor {
+	c := begin("Fill", t)
+	defer c.end()
+	c.fill(c.target(t), floatNumber(v))
+	return t
+}
+
+// Set sets the element at index to v, and returns t. Negative indices count from the end.
+func (t *Tensor) Set(v float64, index ...int) *Tensor {
+	c := begin("Set", t)
+	defer c.end()
+	c.fill(c.element(c.target(t), index), floatNumber(v))
+	return t
+}
+
+func (c *call) checkDType(t DType) {
+	if int(t) >= device.DTypes {
+		c.fail("%v is not a type of element", t)
+	}
+}
+
+// copy converts src and broadcasts it into dst.
+func (c *call) copy(dst, src array) {
+	if src = c.expand(src, dst.shape); !dst.isEmpty() {
+		c.check(c.device.Copy(dst.raw(), src.raw()))
+	}
+}
+
+// fill sets every element of dst to a number, and gives dst.
+func (c *call) fill(dst, value array) array {
+	c.checkFits(&value, dst.dtype)
+	c.copy(dst, c.convert(value, dst.dtype))
+	return dst
+}
+
+func (c *call) clone(a array, dtype DType) array {
+	dst := c.allocLike(dtype, a.layout)
+	c.copy(dst, a)
+	return dst
+}
+
+func (c *call) contiguous(a array) array {
+	if a.isContiguous() {
+		return a
+	}
+	return c.clone(a, a.dtype)
+}
+
+// apartFrom gives src, or a copy of it if writing dst could change elements that are yet to be read.
+func (c *call) apartFrom(dst, src array) array {
+	if src.buffer != dst.buffer || src.last() < dst.offset || dst.last() < src.offset {
+		return src
+	}
+	if src.offset == dst.offset && slices.Equal(src.shape, dst.shape) && slices.Equal(src.strides, dst.strides) {
+		return src
+	}
+	return c.clone(src, src.dtype)
+}
+
+// stagingSize is how much data passes through Go's heap at a time.
+const stagingSize = 4 << 20
+
+// moveTo gives a on another device, on which the call goes on.
+func (c *call) moveTo(to *backend.Device, a array) array {
+	from := c.device
+	if from == to {
+		return a
+	}
+	src := c.contiguous(a)
+	c.device = to
+	dst := c.allocLike(src.dtype, src.layout)
+	switch {
+	case dst.isEmpty():
+	case from.ID == CPU:
+		c.upload(dst, hostBytes(src))
+	case to.ID == CPU:
+		c.check(from.Download(hostBytes(dst), src.data()))
+	default:
+		inPieces(src.bytes(), func(at device.Ptr, piece []byte) {
+			c.check(from.Download(piece, src.data()+at))
+			c.check(to.Upload(dst.data()+at, piece))
+		})
+	}
+	return dst
+}
+
+// inPieces lends staging memory for each piece of n bytes in turn.
+func inPieces(n int, each func(at device.Ptr, piece []byte)) {
+	staging := make([]byte, min(n, stagingSize))
+	for at := 0; at < n; at += len(staging) {
+		each(device.Ptr(at), staging[:min(len(staging), n-at)])
+	}
+}
+
+// upload overwrites the contiguous dst.
+func (c *call) upload(dst array, raw []byte) {
+	if len(raw) > 0 {
+		c.check(c.device.Upload(dst.data(), raw))
+	}
+}

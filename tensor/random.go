@@ -1,0 +1,129 @@
+package tensor
+
+import (
+	"math"
+	"math/rand/v2"
+	"sync"
+
+	"github.com/gorepl/gorepl/internal/device"
+)
+
+// stream is where each device has got to in the one sequence of random numbers.
+var stream = struct {
+	sync.Mutex
+	seed     uint64
+	counters map[Device]uint64
+}{seed: rand.Uint64(), counters: map[Device]uint64{}}
+
+// Seed restarts the random numbers. Each device then gives the same stream. Without it, each run
+// of a program has a different one.
+func Seed(n int64) {
+	stream.Lock()
+	defer stream.Unlock()
+	stream.seed = uint64(n)
+	clear(stream.counters)
+}
+
+// random makes an array from the next stretch of the stream.
+func (c *call) random(dtype DType, shape []int, r device.Random) array {
+	dst := c.alloc(dtype, shape)
+	stream.Lock()
+	r.Seed, r.Counter = stream.seed, stream.counters[c.device.ID]
+	stream.counters[c.device.ID] += uint64(count(shape))
+	stream.Unlock()
+	if !dst.isEmpty() {
+		c.check(c.device.Random(dst.raw(), r))
+	}
+	return dst
+}
+
+// Rand makes a Float32 tensor of values drawn evenly from 0 up to, but not including, 1.
+func Rand(shape ...int) *Tensor { return Maker{}.Rand(shape...) }
+
+// Randn makes a Float32 tensor of normally distributed values, with mean 0 and variance 1.
+func Randn(shape ...int) *Tensor { return Maker{}.Randn(shape...) }
+
+// RandInt makes an Int64 tensor of values drawn evenly from lo up to, but not including, hi.
+func RandInt(lo, hi int, shape ...int) *Tensor { return Maker{}.RandInt(lo, hi, shape...) }
+
+// RandPerm makes an Int64 vector of 0, 1, …, n-1 in a random order.
+func RandPerm(n int) *Tensor { return Maker{}.RandPerm(n) }
+
+// Rand is the function [Rand] with m's choices. The type must be a float.
+func (m Maker) Rand(shape ...int) *Tensor { return m.randomFloats("Rand", device.Uniform, shape) }
+
+// Randn is the function [Randn] with m's choices. The type must be a float.
+func (m Maker) Randn(shape ...int) *Tensor { return m.randomFloats("Randn", device.Normal, shape) }
+
+func (m Maker) randomFloats(op string, distribution device.Distribution, shape []int) *Tensor {
+	c := m.begin(op)
+	defer c.end()
+	c.checkType(floatsOnly, m.dtypeOr(Float32))
+	return c.result(c.random(m.dtypeOr(Float32), shape, device.Random{Distribution: distribution}))
+}
+
+// RandInt is the function [RandInt] with m's choices.
+func (m Maker) RandInt(lo, hi int, shape ...int) *Tensor {
+	c := m.begin("RandInt")
+	defer c.end()
+	if lo >= hi {
+		c.fail("there is no integer from %d up to %d", lo, hi)
+	}
+	dtype := m.dtypeOr(Int64)
+	c.checkFits(new(integerNumber(int64(lo))), dtype)
+	c.checkFits(new(integerNumber(int64(hi-1))), dtype)
+	r := device.Random{Distribution: device.Integer, Low: int64(lo), Span: uint64(hi - lo)}
+	return c.result(c.convert(c.random(Int64, shape, r), dtype))
+}
+
+// RandPerm is the function [RandPerm] with m's choices.
+func (m Maker) RandPerm(n int) *Tensor {
+	c := m.begin("RandPerm")
+	defer c.end()
+	dtype := m.dtypeOr(Int64)
+	c.checkType(notBool, dtype)
+	c.checkFits(new(integerNumber(int64(max(n-1, 0)))), dtype)
+	_, order := c.sort(c.random(Float64, []int{n}, device.Random{Distribution: device.Uniform}), false)
+	return c.result(c.convert(order, dtype))
+}
+
+// Multinomial draws n different Int64 indices from a vector of weights, or from each row of a
+// matrix. The weights are floats that need not add up to 1. As in PyTorch, it draws without replacement.
+func (t *Tensor) Multinomial(n int) *Tensor {
+	c := begin("Multinomial", t)
+	defer c.end()
+	weights := c.use(t)
+	c.checkType(floatsOnly, weights.dtype)
+	last := weights.rank() - 1
+	if last != 0 && last != 1 {
+		c.fail("the weights must be a vector or a matrix")
+	}
+	if n < 1 || n > weights.shape[last] {
+		c.fail("can't draw %d of %d indices without replacement", n, weights.shape[last])
+	}
+	weights = c.convert(weights, Float64)
+	zero := integerNumber(0)
+	if !c.all(c.binary(opGe, weights, zero)) || !c.all(c.binary(opLt, weights, floatNumber(math.Inf(1)))) {
+		c.fail("a weight is negative, infinite or NaN")
+	}
+	positive := c.reduce(opSum, c.binary(opGt, weights, zero), []int{last})
+	if !c.all(c.binary(opGe, positive, integerNumber(int64(n)))) {
+		c.fail("fewer than %d of the weights are above zero", n)
+	}
+	// Each index waits an exponential time at the rate of its weight, and the first n to arrive win.
+	uniform := c.random(Float64, weights.shape, device.Random{Distribution: device.Uniform})
+	waits := c.unary(opAbs, c.binary(opDiv, c.unary(opLog, uniform), weights))
+	_, order := c.sort(waits, false)
+	order.layout = order.sliced(last, 0, n)
+	return c.result(c.clone(order, Int64))
+}
+
+// sort orders a along its last axis.
+func (c *call) sort(a array, descending bool) (values, indices array) {
+	values, indices = c.allocLike(a.dtype, a.layout), c.allocLike(Int64, a.layout)
+	if !a.isEmpty() {
+		scratch := c.alloc(Int64, []int{2, count(a.shape)})
+		c.check(c.device.Sort(values.raw(), indices.raw(), a.raw(), descending, scratch.data()))
+	}
+	return values, indices
+}

@@ -1,0 +1,103 @@
+package tensor
+
+import (
+	"math"
+
+	"github.com/gorepl/gorepl/internal/device"
+)
+
+// Item gives the value of a tensor of one element.
+func (t *Tensor) Item() float64 {
+	c := begin("Item", t)
+	defer c.end()
+	a := c.use(t)
+	if n := count(a.shape); n != 1 {
+		c.fail("it has %d elements, not one", n)
+	}
+	return first[float64](&c, a)
+}
+
+// At gives the element at index, which has one number for each axis. Negative ones count from the end.
+func (t *Tensor) At(index ...int) float64 {
+	c := begin("At", t)
+	defer c.end()
+	return first[float64](&c, c.element(c.use(t), index))
+}
+
+// Float32s gives a copy of the elements in row-major order.
+func (t *Tensor) Float32s() []float32 { return elements[float32]("Float32s", t, Float32) }
+
+// Float64s gives a copy of the elements in row-major order.
+func (t *Tensor) Float64s() []float64 { return elements[float64]("Float64s", t, Float64) }
+
+// Int64s gives a copy of the elements in row-major order. Floats lose their fractions.
+func (t *Tensor) Int64s() []int64 { return elements[int64]("Int64s", t, Int64) }
+
+// element narrows a to one element.
+func (c *call) element(a array, index []int) array {
+	if len(index) != a.rank() {
+		c.fail("index %s must have one number for each of its %d axes", formatShape(index), a.rank())
+	}
+	offset := a.offset
+	for axis, i := range index {
+		offset += c.index(a.layout, axis, i) * a.strides[axis]
+	}
+	a.layout = layout{offset: offset}
+	return a
+}
+
+// first reads the first element of a. It needs no memory on the device.
+func first[T goElement](c *call, a array) T {
+	raw := make([]byte, a.dtype.Size())
+	c.check(c.device.Download(raw, a.data()))
+	return decode[T](a.dtype, raw)
+}
+
+// elements converts on the host, so that a contiguous tensor can be read from a full device. T has
+// the type own.
+func elements[T goElement](op string, t *Tensor, own DType) []T {
+	c := begin(op, t)
+	defer c.end()
+	a := c.contiguous(c.use(t))
+	values := make([]T, count(a.shape))
+	if a.dtype == own && len(values) > 0 {
+		c.check(c.device.Download(bytesOf(values), a.data()))
+		return values
+	}
+	size := a.dtype.Size()
+	inPieces(a.bytes(), func(at device.Ptr, piece []byte) {
+		c.check(c.device.Download(piece, a.data()+at))
+		for i := range len(piece) / size {
+			values[int(at)/size+i] = decode[T](a.dtype, piece[i*size:])
+		}
+	})
+	return values
+}
+
+// AllClose reports whether |a - b| <= 1e-8 + 1e-5 * |b| everywhere, which are PyTorch's tolerances.
+// The shapes broadcast and the types promote. NaN is close to nothing, and an infinity only to itself.
+func AllClose(a, b *Tensor) bool {
+	c := begin("AllClose", a, b)
+	defer c.end()
+	x, y := c.use(a), c.use(b)
+	dtype := promote(x.dtype, y.dtype)
+	if dtype.IsFloat() {
+		dtype = promote(dtype, Float32)
+	} else {
+		dtype = Float64
+	}
+	x, y = c.convert(x, dtype), c.convert(y, dtype)
+
+	distance := c.unary(opAbs, c.binary(opSub, x, y))
+	tolerance := c.unary(opAbs, y)
+	c.binaryInPlace(opMul, tolerance, floatNumber(1e-5))
+	c.binaryInPlace(opAdd, tolerance, floatNumber(1e-8))
+	near := c.binary(opLe, distance, tolerance)
+	// On Bool, Mul is "and" and Add is "or".
+	c.binaryInPlace(opMul, near, c.binary(opLt, distance, floatNumber(math.Inf(1))))
+	c.binaryInPlace(opAdd, near, c.binary(opEq, x, y))
+	return c.all(near)
+}
+
+// all reports whether every element of a Bool array is true.
+func (c *call) all(a array) bool { return a.isEmpty() || first[int64](c, c.reduce(opMin, a, nil)) == 1 }

@@ -1,0 +1,82 @@
+package tensor
+
+import (
+	"math"
+
+	"github.com/gorepl/gorepl/internal/device"
+)
+
+// A reduceOp declares a way to combine elements.
+type reduceOp struct {
+	name      string
+	kernel    device.ReduceOp
+	types     typeRule
+	result    func(DType) DType
+	ofNothing *array // the result for no elements, or nil if that is an error
+}
+
+var (
+	opSum    = &reduceOp{name: "Sum", kernel: device.Sum, result: sumType, ofNothing: new(floatNumber(0))}
+	opMean   = &reduceOp{name: "Mean", kernel: device.Mean, result: sameType, ofNothing: new(floatNumber(math.NaN())), types: floatsOnly}
+	opMax    = &reduceOp{name: "Max", kernel: device.Max, result: sameType}
+	opMin    = &reduceOp{name: "Min", kernel: device.Min, result: sameType}
+	opArgMax = &reduceOp{name: "ArgMax", kernel: device.ArgMax, result: indexType}
+	opArgMin = &reduceOp{name: "ArgMin", kernel: device.ArgMin, result: indexType}
+)
+
+func sameType(t DType) DType { return t }
+
+func indexType(DType) DType { return Int64 }
+
+func sumType(t DType) DType { return promote(t, Int64) }
+
+// Sum adds along the given axes, or all of them, and drops those axes. Integers and Bool give Int64.
+func (t *Tensor) Sum(axes ...int) *Tensor { return opSum.apply(t, axes) }
+
+// Mean averages floats along the given axes, or all of them, and drops those axes.
+func (t *Tensor) Mean(axes ...int) *Tensor { return opMean.apply(t, axes) }
+
+// Max gives the largest values along the given axes, or all of them, and drops those axes. NaN wins.
+func (t *Tensor) Max(axes ...int) *Tensor { return opMax.apply(t, axes) }
+
+// Min gives the smallest values along the given axes, or all of them, and drops those axes. NaN wins.
+func (t *Tensor) Min(axes ...int) *Tensor { return opMin.apply(t, axes) }
+
+// ArgMax gives the Int64 index of the first largest value along an axis, and drops that axis.
+func (t *Tensor) ArgMax(axis int) *Tensor { return opArgMax.apply(t, []int{axis}) }
+
+// ArgMin gives the Int64 index of the first smallest value along an axis, and drops that axis.
+func (t *Tensor) ArgMin(axis int) *Tensor { return opArgMin.apply(t, []int{axis}) }
+
+func (op *reduceOp) apply(t *Tensor, axes []int) *Tensor {
+	c := begin(op.name, t)
+	defer c.end()
+	return c.result(c.reduce(op, c.use(t), axes))
+}
+
+func (c *call) reduce(op *reduceOp, a array, axes []int) array {
+	c.checkType(op.types, a.dtype)
+	if a.rank() == 0 {
+		a.layout = a.unsqueezed(0)
+	}
+	reduced := c.axisSet(axes, a.rank())
+	var withOnes, without []int
+	for axis, size := range a.shape {
+		if len(axes) > 0 && reduced&(1<<axis) == 0 {
+			withOnes, without = append(withOnes, size), append(without, size)
+			continue
+		}
+		if size == 0 && op.ofNothing == nil {
+			c.fail("axis %d has no elements to choose from", axis)
+		}
+		withOnes = append(withOnes, 1)
+	}
+	dst := c.alloc(op.result(a.dtype), withOnes)
+	if !a.isEmpty() {
+		c.check(c.device.Reduce(op.kernel, dst.raw(), a.raw()))
+	} else if !dst.isEmpty() {
+		c.fill(dst, *op.ofNothing)
+	}
+	dst.layout = dense(without)
+	return dst
+}

@@ -1,0 +1,148 @@
+package tensor
+
+import "slices"
+
+// Reshape gives the same elements in another shape, in which one size may be -1 for "the rest". The
+// result is a view, unless strides can't express it; then it is a copy.
+func (t *Tensor) Reshape(shape ...int) *Tensor {
+	c := begin("Reshape", t)
+	defer c.end()
+	a := c.use(t)
+	shape = c.completeShape(shape, count(a.shape))
+	if l, ok := a.reshaped(shape); ok {
+		return c.view(t, l)
+	}
+	a = c.clone(a, a.dtype)
+	a.layout = dense(shape)
+	return c.result(a)
+}
+
+// completeShape replaces the -1 in a shape, if there is one, so that it has n elements.
+func (c *call) completeShape(given []int, n int) []int {
+	shape, open := slices.Clone(given), slices.Index(given, -1)
+	if open >= 0 {
+		shape[open] = 1
+		if slices.Contains(shape, -1) {
+			c.fail("shape %s has more than one -1", formatShape(given))
+		}
+	}
+	c.checkShape(shape)
+	if known := count(shape); open >= 0 {
+		if known == 0 {
+			c.fail("the -1 in shape %s could be any size", formatShape(given))
+		}
+		shape[open] = n / known
+	}
+	if count(shape) != n {
+		c.fail("shape %s can't hold %d elements", formatShape(given), n)
+	}
+	return shape
+}
+
+// T gives a view with the axes in the opposite order: of a matrix, its transpose.
+func (t *Tensor) T() *Tensor {
+	c := beginView("T", t)
+	return c.view(t, t.reversed())
+}
+
+// Transpose gives a view with two axes swapped.
+func (t *Tensor) Transpose(a, b int) *Tensor {
+	c := beginView("Transpose", t)
+	a, b = c.axis(a, max(t.rank(), 1)), c.axis(b, max(t.rank(), 1))
+	l := t.clone()
+	if a != b {
+		l.shape[a], l.shape[b] = l.shape[b], l.shape[a]
+		l.strides[a], l.strides[b] = l.strides[b], l.strides[a]
+	}
+	return c.view(t, l)
+}
+
+// Permute gives a view whose axis i is axes[i] of t.
+func (t *Tensor) Permute(axes ...int) *Tensor {
+	c := beginView("Permute", t)
+	if len(axes) != t.rank() {
+		c.fail("%s is not an order of %d axes", formatShape(axes), t.rank())
+	}
+	c.axisSet(axes, t.rank())
+	l := t.clone()
+	for i, axis := range axes {
+		axis = c.axis(axis, t.rank())
+		l.shape[i], l.strides[i] = t.shape[axis], t.strides[axis]
+	}
+	return c.view(t, l)
+}
+
+// Select gives a view of index i along an axis, without that axis. A negative i counts from the end.
+func (t *Tensor) Select(axis, i int) *Tensor {
+	c := beginView("Select", t)
+	axis = c.axis(axis, t.rank())
+	return c.view(t, t.selected(axis, c.index(t.layout, axis, i)))
+}
+
+// Slice gives a view of the indices from lo up to hi along an axis. As in Python, negative bounds
+// count from the end, and bounds beyond the axis are clamped.
+func (t *Tensor) Slice(axis, lo, hi int) *Tensor {
+	c := beginView("Slice", t)
+	axis = c.axis(axis, t.rank())
+	clamp := func(i int) int {
+		if i < 0 {
+			return max(i+t.shape[axis], 0)
+		}
+		return min(i, t.shape[axis])
+	}
+	return c.view(t, t.sliced(axis, clamp(lo), max(clamp(lo), clamp(hi))))
+}
+
+// Squeeze gives a view without an axis if its size is 1, and otherwise of the same shape.
+func (t *Tensor) Squeeze(axis int) *Tensor {
+	c := beginView("Squeeze", t)
+	if axis = c.axis(axis, max(t.rank(), 1)); t.rank() > 0 && t.shape[axis] == 1 {
+		return c.view(t, t.selected(axis, 0))
+	}
+	return c.view(t, t.layout)
+}
+
+// Unsqueeze gives a view with a new axis of size 1 at the given position.
+func (t *Tensor) Unsqueeze(axis int) *Tensor {
+	c := beginView("Unsqueeze", t)
+	l := t.unsqueezed(c.axis(axis, t.rank()+1))
+	c.checkShape(l.shape)
+	return c.view(t, l)
+}
+
+// Expand gives a view that repeats t along new leading axes and along axes of size 1. A size of -1
+// leaves its axis as it is.
+func (t *Tensor) Expand(shape ...int) *Tensor {
+	c := beginView("Expand", t)
+	shape = slices.Clone(shape)
+	for i, size := range shape {
+		if axis := i - (len(shape) - t.rank()); size == -1 && axis >= 0 {
+			shape[i] = t.shape[axis]
+		}
+	}
+	c.checkShape(shape)
+	l, ok := t.expanded(shape)
+	if !ok {
+		c.fail("it doesn't expand to %s", formatShape(shape))
+	}
+	return c.view(t, l)
+}
+
+// beginView begins a call that reads no element, so it pins nothing and need not end.
+func beginView(op string, t *Tensor) call {
+	c := begin(op, t)
+	c.claimOf(t)
+	return c
+}
+
+// axisSet checks that axes are distinct, and gives them as bits.
+func (c *call) axisSet(axes []int, rank int) (set uint) {
+	for _, axis := range axes {
+		bit := uint(1) << c.axis(axis, rank)
+		if set&bit != 0 {
+			c.fail("axes %s name one axis twice", formatShape(axes))
+		}
+		set |= bit
+	}
+	return set
+}
