@@ -1,0 +1,114 @@
+package memview
+
+import (
+	"fmt"
+	"runtime/metrics"
+	"strings"
+
+	"github.com/gorepl/gorepl/internal/backend"
+	"github.com/gorepl/gorepl/internal/cpu"
+	"github.com/gorepl/gorepl/internal/gls"
+	"github.com/gorepl/gorepl/internal/pool"
+	"github.com/gorepl/gorepl/tensor"
+)
+
+// StatusReport is the state of one device's memory and of the host process.
+type StatusReport struct {
+	Used         Bytes // asked for by buffers that have not gone back to the pool, garbage included
+	Reserved     Bytes // taken from the driver or the system
+	PeakUsed     Bytes
+	PeakReserved Bytes
+	Effective    Bytes // the driver's total minus free; on the CPU, the process's resident memory
+	Total        Bytes // the device's memory; on the CPU, the machine's or the cgroup's
+	Limit        Bytes // zero if none is set
+	HostResident Bytes
+	HostVirtual  Bytes
+	GoHeap       Bytes
+
+	Buffers          int // that make up Used
+	Allocations      int // of buffers, ever
+	PoolHits         int // allocations that took nothing from the driver or the system
+	Collections      int // that gorepl has run, for any device
+	TimerCollections int // those of them that a timer started
+
+	device tensor.Device
+	noPool bool
+}
+
+// Status reports on one device, by default the default one. It only looks: it never collects or
+// frees. It panics with a [*tensor.Error] if the device can't be used.
+func Status(dev ...tensor.Device) StatusReport {
+	report, err := statusOf(dev)
+	if err != nil {
+		failure := &tensor.Error{Op: "Status", Err: err}
+		if site := gls.Here(); site != nil {
+			failure.Site = site.String()
+		}
+		panic(failure)
+	}
+	return report
+}
+
+func statusOf(dev []tensor.Device) (StatusReport, error) {
+	var d *backend.Device
+	var err error
+	switch len(dev) {
+	case 0:
+		d, err = backend.Default()
+	case 1:
+		d, err = backend.Open(dev[0])
+	default:
+		err = fmt.Errorf("it reports on one device, not %d", len(dev))
+	}
+	if err != nil {
+		return StatusReport{}, err
+	}
+	return newStatus(d, d.Pool.Stats())
+}
+
+func newStatus(d *backend.Device, stats pool.Stats) (r StatusReport, err error) {
+	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(heap)
+	r = StatusReport{
+		Used: stats.Used, Reserved: stats.Reserved, PeakUsed: stats.PeakUsed, PeakReserved: stats.PeakReserved,
+		Limit: stats.Limit, GoHeap: Bytes(heap[0].Value.Uint64()),
+		Buffers: stats.Buffers, Allocations: stats.Allocations, PoolHits: stats.Hits, Collections: pool.Collections(),
+		device: d.ID, noPool: stats.Uncached,
+	}
+	r.HostResident, r.HostVirtual = cpu.ProcessMemory()
+	r.Effective, r.Total, err = d.Usage()
+	if d.ID == tensor.CPU {
+		// They are one quantity, so two readings must not differ.
+		r.HostResident = r.Effective
+	}
+	return r, err
+}
+
+// String gives the report as memory_status shows it, with no final newline.
+func (r StatusReport) String() string {
+	var text strings.Builder
+	kind := "GPU"
+	if r.device == tensor.CPU {
+		kind = "CPU"
+	}
+	percent := 100 * float64(r.Effective) / float64(max(r.Total, 1))
+	fmt.Fprintf(&text, "Effective %s memory usage: %.2f%% (%v/%v)\n", kind, percent, r.Effective, r.Total)
+	if r.noPool {
+		text.WriteString("No memory pool is in use.\n")
+	} else {
+		fmt.Fprintf(&text, "Memory pool usage: %v (%v reserved)\n", r.Used, r.Reserved)
+	}
+	if r.Limit != 0 {
+		fmt.Fprintf(&text, "Memory limit: %v\n", r.Limit)
+	}
+	fmt.Fprintf(&text, "Host process: %v resident, %v virtual, %v Go heap; %s",
+		r.HostResident, r.HostVirtual, r.GoHeap, counted(r.Collections, "collection"))
+	return text.String()
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
