@@ -8,6 +8,8 @@ import (
 	"github.com/gorepl/gorepl/interp/compiled"
 
 	_ "github.com/gorepl/gorepl/cuda"
+	memview "github.com/gorepl/gorepl/memview"
+	tensor "github.com/gorepl/gorepl/tensor"
 )
 
 //go:embed export.zip
@@ -15,4 +17,43 @@ var commonExport string
 
 var common = []compiled.Package{
 	{Path: "github.com/gorepl/gorepl/cuda", Name: "cuda", Symbols: []compiled.Symbol{}},
+	{Path: "github.com/gorepl/gorepl/memview", Name: "memview", Symbols: []compiled.Symbol{
+		{Name: "Bytes", Value: (*memview.Bytes)(nil)},
+		{Name: "Free", Value: memview.Free},
+		{Name: "Reclaim", Value: memview.Reclaim},
+		{Name: "Status", Value: memview.Status},
+		{Name: "StatusReport", Value: (*memview.StatusReport)(nil)},
+	}},
+	{Path: "github.com/gorepl/gorepl/tensor", Name: "tensor", Symbols: []compiled.Symbol{
+		{Name: "AllClose", Value: tensor.AllClose},
+		{Name: "Arange", Value: tensor.Arange},
+		{Name: "DType", Value: (*tensor.DType)(nil)},
+		{Name: "DefaultDevice", Value: tensor.DefaultDevice},
+		{Name: "Device", Value: (*tensor.Device)(nil)},
+		{Name: "Empty", Value: tensor.Empty},
+		{Name: "ErrFreed", Value: &tensor.ErrFreed},
+		{Name: "Error", Value: (*tensor.Error)(nil)},
+		{Name: "Eye", Value: tensor.Eye},
+		{Name: "From", Value: tensor.From},
+		{Name: "Full", Value: tensor.Full},
+		{Name: "Linspace", Value: tensor.Linspace},
+		{Name: "Load", Value: tensor.Load},
+		{Name: "LoadAll", Value: tensor.LoadAll},
+		{Name: "Maker", Value: (*tensor.Maker)(nil)},
+		{Name: "Ones", Value: tensor.Ones},
+		{Name: "OutOfMemoryError", Value: (*tensor.OutOfMemoryError)(nil)},
+		{Name: "Rand", Value: tensor.Rand},
+		{Name: "RandInt", Value: tensor.RandInt},
+		{Name: "RandPerm", Value: tensor.RandPerm},
+		{Name: "Randn", Value: tensor.Randn},
+		{Name: "Seed", Value: tensor.Seed},
+		{Name: "SetDefaultDevice", Value: tensor.SetDefaultDevice},
+		{Name: "SetMemoryLimit", Value: tensor.SetMemoryLimit},
+		{Name: "Synchronize", Value: tensor.Synchronize},
+		{Name: "Tensor", Value: (*tensor.Tensor)(nil)},
+		{Name: "Try", Value: tensor.Try},
+		{Name: "Where", Value: tensor.Where},
+		{Name: "With", Value: tensor.With},
+		{Name: "Zeros", Value: tensor.Zeros},
+	}},
 }
