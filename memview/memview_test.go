@@ -197,7 +197,7 @@ func TestFragmentationIsNamed(t *testing.T) {
 	for i := 0; i < len(all); i += 2 {
 		all[i].Free()
 	}
-	outOfMemory(t, func() { empty(4 * mib) }, "fragmentation: 16.0 MiB is free", "32 tensors made at")
+	_ = outOfMemory(t, func() { empty(4 * mib) }, "fragmentation: 16.0 MiB is free", "32 tensors made at")
 	runtime.KeepAlive(all)
 }
 

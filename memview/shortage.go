@@ -23,20 +23,19 @@ func explain(d *backend.Device, shortage *pool.Shortage) string {
 		return "The device's status is unknown: " + err.Error()
 	}
 	segments := d.Pool.Segments()
-	// The room that the pool has, or could have had, for all its tensors.
-	room, whole := status.Reserved+status.Total-status.Effective, status.Total
+	// With no gaps between them, tensors could have had all of room.
+	room, whole := status.Reserved, status.Total
 	if shortage.Limited {
 		room, whole = status.Limit, status.Limit
 	}
-	gaps := status.Reserved - status.Used
 
 	var cause string
 	switch {
 	case shortage.Requested > whole:
 		cause, segments = fmt.Sprintf("This one tensor is larger than all %v. Use a smaller shape or type.", whole), nil
-	case shortage.Requested <= gaps, shortage.Limited && shortage.Requested <= room-status.Used:
+	case shortage.Requested <= room-status.Used:
 		cause = fmt.Sprintf("The cause is fragmentation: %v is free, but in segments that live tensors pin. "+
-			"Free those, or make the large tensors first.", gaps)
+			"Free those, or make the large tensors first.", status.Reserved-status.Used)
 		segments = slices.DeleteFunc(segments, func(s pool.Segment) bool { return !hasGap(s) })
 	case !shortage.Limited && status.Used < shortage.Requested && status.Used+shortage.Requested <= whole:
 		cause = "Too much of the memory is taken outside the pool, by this process or by others."

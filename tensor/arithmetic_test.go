@@ -218,3 +218,14 @@ func BenchmarkSmallAdd(b *testing.B) {
 		}
 	})
 }
+
+// The results are dropped, so this times collections and the reuse of segments too.
+func BenchmarkLargeAdd(b *testing.B) {
+	const n = 1 << 24
+	x, y := tensor.Ones(n), tensor.Ones(n)
+	b.SetBytes(3 * 4 * n)
+	for b.Loop() {
+		x.Add(y)
+	}
+	tensor.Synchronize()
+}

@@ -14,18 +14,6 @@ type binaryOp struct {
 	wraps  bool // whether a Go integer too large for the type wraps round, or is an error
 }
 
-// A typeRule says what an operation does with types that its kernel lacks.
-type typeRule int
-
-const (
-	anyType     typeRule = iota
-	notBool              // Bool is an error
-	floatsOnly           // other types are an error
-	toFloat              // other types become Float32
-	keepsWhole           // other types are copied as they are
-	falseForInt          // other types give false
-)
-
 var (
 	opAdd     = &binaryOp{name: "Add", kernel: device.Add, wraps: true}
 	opSub     = &binaryOp{name: "Sub", kernel: device.Sub, wraps: true, types: notBool}
@@ -128,7 +116,7 @@ func (c *call) binary(op *binaryOp, a, b array) array {
 }
 
 func (c *call) binaryInPlace(op *binaryOp, dst, b array) {
-	c.expand(b, dst.shape)
+	c.checkExpands(b, dst.shape)
 	switch dtype := c.operandType(op, &dst, &b); {
 	case kindOf(dtype) > kindOf(dst.dtype):
 		c.fail("the result is %v, which can't be stored in %v; convert with As", dtype, dst.dtype)
@@ -140,7 +128,9 @@ func (c *call) binaryInPlace(op *binaryOp, dst, b array) {
 }
 
 func (c *call) runBinary(op *binaryOp, dst, a, b array) {
-	if a, b = c.expand(a, dst.shape), c.expand(b, dst.shape); !dst.isEmpty() {
+	c.expand(&a, dst.shape)
+	c.expand(&b, dst.shape)
+	if !dst.isEmpty() {
 		c.check(c.device.Binary(op.kernel, dst.raw(), a.raw(), b.raw()))
 	}
 }
@@ -197,10 +187,11 @@ func Where(cond *Tensor, a, b any) *Tensor {
 	dst := c.alloc(commonType(&yes, &no), c.broadcast(mask.shape, c.broadcast(yes.shape, no.shape)))
 	prepare := func(choice array) device.Array {
 		c.checkFits(&choice, dst.dtype)
-		choice = c.expand(c.convert(choice, dst.dtype), dst.shape)
+		choice = c.convert(choice, dst.dtype)
+		c.expand(&choice, dst.shape)
 		return choice.raw()
 	}
-	if mask = c.expand(mask, dst.shape); !dst.isEmpty() {
+	if c.expand(&mask, dst.shape); !dst.isEmpty() {
 		c.check(c.device.Where(dst.raw(), mask.raw(), prepare(yes), prepare(no)))
 	}
 	return c.result(dst)

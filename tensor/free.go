@@ -1,6 +1,7 @@
 package tensor
 
 import (
+	"errors"
 	"fmt"
 	"sync/atomic"
 
@@ -57,24 +58,22 @@ func (t *Tensor) free() units.Bytes {
 // claimOf gives t's claim, which had not ended when it looked.
 func (c *call) claimOf(t *Tensor) *claim {
 	if t == nil {
-		c.fail("the tensor is nil")
+		panic(c.failure(errors.New("the tensor is nil")))
 	}
 	held := t.claim.Load()
 	if held == nil {
 		c.fail("the tensor is a zero value; make one with Zeros, From or the like")
 	}
-	c.check(held.ended())
+	if held.freedAt.Load() != nil {
+		c.check(held.ended())
+	}
 	return held
 }
 
-// ended gives the error for a use of the claim, or nil if it has not ended.
+// ended gives the error for the use of a claim that has ended.
 func (held *claim) ended() error {
-	switch site := held.freedAt.Load(); site {
-	case nil:
-		return nil
-	case nowhere:
-		return ErrFreed
-	default:
+	if site := held.freedAt.Load(); site != nowhere {
 		return fmt.Errorf("%w at %v", ErrFreed, site)
 	}
+	return ErrFreed
 }

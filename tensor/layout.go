@@ -153,9 +153,6 @@ func (l layout) reversed() layout {
 
 // expanded repeats l along new leading axes and along axes of size 1, if that can give shape, which it keeps.
 func (l layout) expanded(shape []int) (layout, bool) {
-	if slices.Equal(l.shape, shape) {
-		return l, true
-	}
 	added := len(shape) - l.rank()
 	if added < 0 {
 		return layout{}, false
@@ -226,14 +223,16 @@ func (c *call) broadcast(a, b []int) []int {
 }
 
 // expand broadcasts a to shape, which it keeps.
-func (c *call) expand(a array, shape []int) array {
-	if a.isNumber() {
-		return a
+func (c *call) expand(a *array, shape []int) {
+	if a.isNumber() || slices.Equal(a.shape, shape) {
+		return
 	}
 	l, ok := a.expanded(shape)
 	if !ok {
 		c.fail("shape %s doesn't broadcast to %s", formatShape(a.shape), formatShape(shape))
 	}
 	a.layout = l
-	return a
 }
+
+// checkExpands refuses a before any work is spent on converting or moving it.
+func (c *call) checkExpands(a array, shape []int) { c.expand(&a, shape) }

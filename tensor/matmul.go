@@ -53,7 +53,8 @@ func (c *call) matMul(a, b array) array {
 		}
 	}
 	if len(batch) > 0 {
-		a, b = c.expand(a, append(batch, m, k)), c.expand(b, append(batch, k, n))
+		c.expand(&a, append(batch, m, k))
+		c.expand(&b, append(batch, k, n))
 	}
 	c.check(c.device.MatMul(out.raw(), a.raw(), b.raw()))
 	return dst

@@ -57,7 +57,7 @@ func (t *Tensor) CopyFrom(source any) *Tensor {
 	dst := c.target(t)
 	if from, ok := source.(*Tensor); ok {
 		src := c.pin(from)
-		c.expand(src, dst.shape)
+		c.checkExpands(src, dst.shape)
 		c.device = from.device
 		src = c.moveTo(t.device, src)
 		c.copy(dst, c.apartFrom(dst, src))
@@ -99,7 +99,7 @@ func (c *call) checkDType(t DType) {
 
 // copy converts src and broadcasts it into dst.
 func (c *call) copy(dst, src array) {
-	if src = c.expand(src, dst.shape); !dst.isEmpty() {
+	if c.expand(&src, dst.shape); !dst.isEmpty() {
 		c.check(c.device.Copy(dst.raw(), src.raw()))
 	}
 }

@@ -58,6 +58,24 @@ func commonType(a, b *array) DType {
 	return a.dtype
 }
 
+// A typeRule says what an operation does with types that its kernel lacks.
+type typeRule int
+
+const (
+	anyType    typeRule = iota
+	notBool             // Bool is an error
+	floatsOnly          // other types are an error
+	toFloat             // other types become Float32
+	keepsWhole          // other types are copied as they are
+	givesFalse          // other types give false
+)
+
+func (c *call) checkType(rule typeRule, t DType) {
+	if rule == notBool && t == Bool || rule == floatsOnly && !t.IsFloat() {
+		c.fail("it is not defined for %v; convert with As", t)
+	}
+}
+
 // A number is a Go number at full precision, whatever the type of its array.
 type number struct {
 	float   float64

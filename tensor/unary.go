@@ -24,7 +24,7 @@ var (
 	opGELU    = &unaryOp{name: "GELU", kernel: device.GELU, types: floatsOnly}
 	opFloor   = &unaryOp{name: "Floor", kernel: device.Floor, types: keepsWhole}
 	opRound   = &unaryOp{name: "Round", kernel: device.Round, types: keepsWhole}
-	opIsNaN   = &unaryOp{name: "IsNaN", kernel: device.IsNaN, types: falseForInt}
+	opIsNaN   = &unaryOp{name: "IsNaN", kernel: device.IsNaN, types: givesFalse}
 )
 
 // Neg gives -t.
@@ -84,12 +84,12 @@ func (c *call) unary(op *unaryOp, a array) array {
 	switch whole := !a.dtype.IsFloat(); {
 	case whole && op.types == keepsWhole:
 		return c.clone(a, a.dtype)
-	case whole && op.types == falseForInt:
+	case whole && op.types == givesFalse:
 		return c.fill(c.allocLike(Bool, a.layout), boolNumber(false))
 	case whole && op.types == toFloat:
 		a = c.clone(a, Float32)
 		dst = a
-	case op.types == falseForInt:
+	case op.types == givesFalse:
 		dst = c.allocLike(Bool, a.layout)
 	default:
 		dst = c.allocLike(a.dtype, a.layout)
@@ -98,10 +98,4 @@ func (c *call) unary(op *unaryOp, a array) array {
 		c.check(c.device.Unary(op.kernel, dst.raw(), a.raw()))
 	}
 	return dst
-}
-
-func (c *call) checkType(rule typeRule, t DType) {
-	if rule == notBool && t == Bool || rule == floatsOnly && !t.IsFloat() {
-		c.fail("it is not defined for %v; convert with As", t)
-	}
 }
