@@ -86,6 +86,7 @@ func (t *Tensor) DivInPlace(other any) *Tensor { return opDiv.applyInPlace("DivI
 func (op *binaryOp) apply(t *Tensor, other any) *Tensor {
 	c := begin(op.name, t, tensorIn(other))
 	defer c.end()
+	c.here() // now, while there are few frames to unwind
 	return c.result(c.binary(op, c.use(t), c.operand(other)))
 }
 

@@ -75,6 +75,7 @@ func (t *Tensor) IsNaN() *Tensor { return opIsNaN.apply(t) }
 func (op *unaryOp) apply(t *Tensor) *Tensor {
 	c := begin(op.name, t)
 	defer c.end()
+	c.here() // now, while there are few frames to unwind
 	return c.result(c.unary(op, c.use(t)))
 }
 

@@ -15,6 +15,10 @@ type Buffer struct {
 	block *block // nil if the buffer has no bytes
 	data  device.Ptr
 	refs  atomic.Int64
+
+	// To make a weak pointer, Go searches a list of all the others in the same page of its heap.
+	// Fewer buffers to a page make a small operation a tenth faster.
+	_ [96]byte
 }
 
 // Data gives the address, which is valid while the caller holds a reference and keeps b reachable.
