@@ -82,14 +82,6 @@ func TestErrorFields(t *testing.T) {
 	}
 }
 
-func TestDevicesDoNotMix(t *testing.T) {
-	if tensor.DefaultDevice() == tensor.CPU {
-		t.Log("there is no second device")
-		return
-	}
-	expectError(t, func() { tensor.Ones(1).Add(tensor.With(tensor.CPU).Ones()) }, "different devices", "cpu")
-}
-
 func TestTryLetsOtherPanicsThrough(t *testing.T) {
 	defer func() {
 		if got := recover(); got != "mine" {

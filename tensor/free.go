@@ -62,7 +62,7 @@ func (c *call) claimOf(t *Tensor) *claim {
 	}
 	held := t.claim.Load()
 	if held == nil {
-		c.fail("the tensor is a zero value; make one with Zeros, From or the like")
+		panic(c.failure(errors.New("the tensor is a zero value; make one with Zeros, From or the like")))
 	}
 	if held.freedAt.Load() != nil {
 		c.check(held.ended())
