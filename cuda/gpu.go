@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -37,16 +38,16 @@ func (g *gpu) use(f func() error) error {
 	if err == nil {
 		err = f()
 	}
-	switch {
-	case err == nil:
+	if err == nil {
 		return nil
-	case driver.IsSticky(err):
-		lost := fmt.Errorf("cuda:%d is lost until the process restarts, because queued work failed: %w", g.ordinal, err)
+	}
+	if fault, ok := errors.AsType[*driver.Error](err); ok && fault.Sticky() {
+		// The call that noticed the fault is seldom its cause, so it goes unnamed.
+		lost := fmt.Errorf("cuda:%d is lost until the process restarts, because queued work failed: %s", g.ordinal, fault.Text)
 		g.lost.CompareAndSwap(nil, &lost)
 		return *g.lost.Load()
-	default:
-		return fmt.Errorf("cuda:%d: %w", g.ordinal, err)
 	}
+	return fmt.Errorf("cuda:%d: %w", g.ordinal, err)
 }
 
 // start makes the context. After a failure it tries again: another process may have let memory go.

@@ -41,11 +41,11 @@ type Context interface {
 	Launch(f Function, grid Grid, args []uint64) error
 }
 
-// Module and Function are the driver's handles.
-type (
-	Module   uintptr
-	Function uintptr
-)
+// Module is a CUmodule.
+type Module uintptr
+
+// Function is a CUfunction.
+type Function uintptr
 
 // Grid is the shape of a launch.
 type Grid struct {

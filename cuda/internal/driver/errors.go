@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/gorepl/gorepl/internal/device"
@@ -31,12 +30,8 @@ func (e *Error) Error() string { return fmt.Sprintf("%s: %s", e.Call, e.Text) }
 // Is makes running out of memory a device.ErrFull.
 func (e *Error) Is(target error) bool { return target == device.ErrFull && e.Code == outOfMemory }
 
-// IsSticky reports whether err has ruined its context, so that only a new process can use the device.
-func IsSticky(err error) bool {
-	var e *Error
-	if !errors.As(err, &e) {
-		return false
-	}
+// Sticky reports whether the error has ruined its context, so that only a new process can use the device.
+func (e *Error) Sticky() bool {
 	switch e.Code {
 	case 700, 702, 710, 714, 715, 716, 717, 718, 719, 721: // a kernel faulted, asserted or ran too long
 		return true

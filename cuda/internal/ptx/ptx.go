@@ -55,11 +55,14 @@ func (m Module) Compile(sources fs.FS, compiler *nvrtc.Library) ([]byte, error) 
 	case len(result.Cubin) == 0:
 		return nil, fmt.Errorf("%s was not assembled", m.File())
 	}
-	body := dropUnusedGlobals(result.PTX)
+	body := dropUnusedGlobals(callNumber.ReplaceAll(result.PTX, nil))
 	return append(stamp(program, body), body...), nil
 }
 
 var (
+	// NVRTC numbers calls through all that a process compiles, which would make the text vary.
+	callNumber = regexp.MustCompile(` // callseq .*`)
+
 	global = regexp.MustCompile(`(?m)^\.global \.align \d+ \.\w+ (\w+).*;\n`)
 	word   = regexp.MustCompile(`\w+`)
 )

@@ -1,0 +1,134 @@
+package driver
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/gorepl/gorepl/internal/testenv"
+)
+
+// compile runs the C compiler on source, and gives the path of its output.
+func compile(t *testing.T, source string, flags ...string) string {
+	t.Helper()
+	output := filepath.Join(t.TempDir(), "output")
+	cc := exec.CommandContext(t.Context(), testenv.Program(t, "cc", "apt-get install gcc"),
+		append(flags, "-x", "c", "-o", output, "-")...)
+	cc.Stdin = strings.NewReader(source)
+	if out, err := cc.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return output
+}
+
+func TestWhyThereIsNoGPU(t *testing.T) {
+	for _, c := range []struct {
+		version, initResult int
+		without, want       string
+	}{
+		{11040, 0, "cuLaunchKernel", "too old: it supports CUDA 11.4"},
+		{12000, 0, "cuMemAlloc_v2", "undefined symbol: cuMemAlloc_v2"},
+		{12000, 0, "", "found no GPU"},
+		{12000, 100, "", "found no GPU"},
+		{13020, 34, "", "the toolkit's stub"},
+		{13020, 803, "", "library and kernel module don't match"},
+		{13020, 999, "", "did not start: cuInit: CUDA error 999"},
+	} {
+		source := fmt.Sprintf("int cuDriverGetVersion(int *v) { *v = %d; return 0; }\nint cuInit() { return %d; }\n", c.version, c.initResult)
+		for name := range new(library).symbols() {
+			if name != c.without && !strings.Contains(source, name+"(") {
+				source += "int " + name + "() { return 0; }\n"
+			}
+		}
+		if _, err := load(compile(t, source, "-shared", "-fPIC")); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want %q", err, c.want)
+		}
+	}
+}
+
+func TestNoDriver(t *testing.T) {
+	if _, err := load(filepath.Join(t.TempDir(), "libcuda.so.1")); err == nil || !strings.HasPrefix(err.Error(), "no NVIDIA driver") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// The parameters that the binding passes. Handles are pointers, and CUdevice is an int.
+var signatures = map[string]string{
+	"cuDriverGetVersion":           "int*",
+	"cuGetErrorName":               "CUresult, const char**",
+	"cuGetErrorString":             "CUresult, const char**",
+	"cuInit":                       "unsigned",
+	"cuDeviceGetCount":             "int*",
+	"cuDeviceGet":                  "int*, int",
+	"cuDeviceGetName":              "char*, int, int",
+	"cuDeviceGetAttribute":         "int*, CUdevice_attribute, int",
+	"cuDevicePrimaryCtxRetain":     "CUcontext*, int",
+	"cuDevicePrimaryCtxRelease_v2": "int",
+	"cuCtxSetCurrent":              "CUcontext",
+	"cuStreamCreate":               "CUstream*, unsigned",
+	"cuStreamSynchronize":          "CUstream",
+	"cuMemAlloc_v2":                "unsigned long long*, size_t",
+	"cuMemFree_v2":                 "unsigned long long",
+	"cuMemGetInfo_v2":              "size_t*, size_t*",
+	"cuMemcpyHtoDAsync_v2":         "unsigned long long, const void*, size_t, CUstream",
+	"cuMemcpyDtoHAsync_v2":         "void*, unsigned long long, size_t, CUstream",
+	"cuModuleLoadData":             "CUmodule*, const void*",
+	"cuModuleGetFunction":          "CUfunction*, CUmodule, const char*",
+	"cuLaunchKernel":               "CUfunction, " + strings.Repeat("unsigned, ", 7) + "CUstream, void**, void**",
+}
+
+func TestBindingMatchesHeader(t *testing.T) {
+	folders, _ := filepath.Glob(filepath.Join(testenv.Tools(t, "cuda"), "targets", "*", "include"))
+	if len(folders) == 0 {
+		t.Fatal("the cuda tools have no headers")
+	}
+	source := "#include <cuda.h>\n#define QUOTE(x) #x\n#define SPELLING(x) QUOTE(x)\nint main() {\n"
+	for name := range new(library).symbols() {
+		if signatures[name] == "" {
+			t.Errorf("no signature for %s", name)
+		}
+		// The header's macro must give the suffix that is bound, and the function this very type.
+		plain := strings.TrimSuffix(name, "_v2")
+		source += fmt.Sprintf("_Static_assert(sizeof SPELLING(%s) == sizeof %q, \"suffix\");\n", plain, name)
+		source += fmt.Sprintf("_Generic(&%s, CUresult (*)(%s): 0);\n", name, signatures[name])
+	}
+	compile(t, source+"}", "-c", "-I", folders[0])
+}
+
+func TestThreadsShareOneArena(t *testing.T) {
+	if os.Getenv("MALLOC_ARENA_MAX") != "" {
+		t.Skip("the environment sets the number of arenas")
+	}
+	virtual := func() (kib int) {
+		status, err := os.ReadFile("/proc/self/status")
+		if err == nil {
+			_, err = fmt.Sscanf(string(regexp.MustCompile(`VmSize:.*`).Find(status)), "VmSize: %d", &kib)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		return kib
+	}
+	const threads = 12
+	before := virtual()
+	var started sync.WaitGroup
+	started.Add(threads)
+	for range threads {
+		go func() {
+			runtime.LockOSThread()
+			started.Done()
+			<-t.Context().Done()
+		}()
+	}
+	started.Wait()
+	// A thread's stack takes 8 MiB, and an arena of its own would take 64 more.
+	if each := (virtual() - before) / threads >> 10; each > 32 {
+		t.Errorf("each thread took %d MiB of virtual memory", each)
+	}
+}
