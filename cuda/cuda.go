@@ -14,7 +14,18 @@ import (
 
 	"github.com/gorepl/gorepl/cuda/internal/driver"
 	"github.com/gorepl/gorepl/internal/device"
+	"github.com/gorepl/gorepl/tensor"
 )
+
+// Device names GPU n, counting from 0 among those that CUDA_VISIBLE_DEVICES leaves. If there is no
+// such GPU, using the name is an error that says why.
+func Device(n int) tensor.Device { return device.GPU(n) }
+
+// Count gives the number of GPUs, which is 0 if there is no usable driver.
+func Count() int {
+	n, _ := gpus.Count()
+	return n
+}
 
 var gpus = &registry{load: sync.OnceValues(driver.Load)}
 

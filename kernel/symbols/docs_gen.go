@@ -2,10 +2,12 @@
 
 package symbols
 
-// Fingerprint of the API in the export data: 8d0e9130482f69be
+// Fingerprint of the API in the export data: bfc9f81913afe336
 
 var docs = []doc{
 	{"cuda", "package cuda // import \"github.com/gorepl/gorepl/cuda\"\n\nPackage cuda runs tensors on NVIDIA GPUs. Importing it is enough to make them available:\n\n\timport _ \"github.com/gorepl/gorepl/cuda\"\n\nIt loads the driver, 525 or later, when a GPU is first asked for. It needs neither cgo nor the\nCUDA toolkit, and a program that imports it still runs on a machine with no GPU."},
+	{"cuda.Count", "func Count() int\n\nCount gives the number of GPUs, which is 0 if there is no usable driver."},
+	{"cuda.Device", "func Device(n int) tensor.Device\n\nDevice names GPU n, counting from 0 among those that CUDA_VISIBLE_DEVICES leaves. If there is no\nsuch GPU, using the name is an error that says why."},
 	{"memview", "package memview // import \"github.com/gorepl/gorepl/memview\"\n\nPackage memview says where tensor memory is, and gives it back. It is what the builtins\nmemory_status, reclaim and free call, and it works the same in a compiled program. It never prints."},
 	{"memview.Bytes", "type Bytes int64\n\nBytes is a size of memory: an int64, and a number in JSON, that prints as \"16.764 GiB\",\n\"412.5 MiB\", \"16.0 KiB\" or \"0 bytes\"."},
 	{"memview.Bytes.String", "func (b Bytes) String() string"},

@@ -7,7 +7,7 @@ import (
 
 	"github.com/gorepl/gorepl/interp/compiled"
 
-	_ "github.com/gorepl/gorepl/cuda"
+	cuda "github.com/gorepl/gorepl/cuda"
 	memview "github.com/gorepl/gorepl/memview"
 	tensor "github.com/gorepl/gorepl/tensor"
 )
@@ -16,7 +16,10 @@ import (
 var commonExport string
 
 var common = []compiled.Package{
-	{Path: "github.com/gorepl/gorepl/cuda", Name: "cuda", Symbols: []compiled.Symbol{}},
+	{Path: "github.com/gorepl/gorepl/cuda", Name: "cuda", Symbols: []compiled.Symbol{
+		{Name: "Count", Value: cuda.Count},
+		{Name: "Device", Value: cuda.Device},
+	}},
 	{Path: "github.com/gorepl/gorepl/memview", Name: "memview", Symbols: []compiled.Symbol{
 		{Name: "Bytes", Value: (*memview.Bytes)(nil)},
 		{Name: "Free", Value: memview.Free},
