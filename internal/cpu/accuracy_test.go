@@ -44,6 +44,8 @@ var functions = []struct {
 	{"Exp", device.Exp, math.Exp},
 	{"Log", device.Log, math.Log},
 	{"Log10", device.Log10, func(x float64) float64 { return math.Log(x) / math.Ln10 }},
+	{"Sin", device.Sin, math.Sin},
+	{"Cos", device.Cos, math.Cos},
 	{"Tanh", device.Tanh, math.Tanh},
 	{"Sigmoid", device.Sigmoid, func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }},
 	{"GELU", device.GELU, func(x float64) float64 { return x / 2 * math.Erfc(-x/math.Sqrt2) }},

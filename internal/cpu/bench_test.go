@@ -84,6 +84,7 @@ func BenchmarkElements(b *testing.B) {
 		run("Add", func() error { return d.Binary(device.Add, dst, x, y) })
 		run("AddRow", func() error { return d.Binary(device.Add, dst, x, rows) })
 		run("MulConstant", func() error { return d.Binary(device.Mul, dst, x, five) })
+		run("Pow", func() error { return d.Binary(device.Pow, dst, x, y) })
 		run("Fill", func() error { return d.Copy(dst, five) })
 		run("Transpose", func() error { return d.Copy(dst, xT) })
 		run("FromUint8", func() error { return d.Copy(dst, bytes) })

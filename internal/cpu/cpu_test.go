@@ -1,8 +1,13 @@
 package cpu
 
 import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
+	"github.com/gorepl/gorepl/internal/device"
 	"github.com/gorepl/gorepl/internal/device/devicetest"
 )
 
@@ -28,4 +33,96 @@ func TestConformance(t *testing.T) {
 func TestConformanceOfLargeArrays(t *testing.T) {
 	useThreads(t, 3)
 	onEachPath(t, func(t *testing.T, d *Device) { devicetest.RunLarge(t, d) })
+}
+
+func TestStreamedResults(t *testing.T) {
+	const n = streamBytes/4 + 77
+	a, x := allocate[float32](t, device.Float32, n)
+	whole, all := allocate[float32](t, device.Float32, n+2)
+	for i := range x {
+		x[i] = float32(i)
+	}
+	onEachPath(t, func(t *testing.T, d *Device) {
+		for start := range 2 { // on a cache line, and off it
+			clear(all)
+			dst := a
+			dst.Data = advance(whole.Data, start, device.Float32)
+			must(t, d.Binary(device.Add, dst, a, device.Array{Float: 1}))
+			for i, got := range all[start : start+n] {
+				if got != float32(i+1) {
+					t.Fatalf("element %d is %v", i, got)
+				}
+			}
+			if all[start+n] != 0 {
+				t.Error("wrote past the end")
+			}
+		}
+	})
+}
+
+func TestSumsDoNotDependOnThreads(t *testing.T) {
+	src := random(t, device.Float64, 1000, 700)
+	for _, shape := range [][]int{{1, 1}, {1, 700}, {1000, 1}} {
+		dst, sums := allocate[float64](t, device.Float64, shape...)
+		var first []float64
+		for _, threads := range []int{1, 2, 7} {
+			useThreads(t, threads)
+			must(t, New().Reduce(device.Sum, dst, src))
+			if first == nil {
+				first = slices.Clone(sums)
+			} else if !slices.Equal(sums, first) {
+				t.Errorf("sums of shape %v differ with %d threads", shape, threads)
+			}
+		}
+	}
+}
+
+func TestTinyOperationsDoNotAllocate(t *testing.T) {
+	d := New()
+	dst, x, total := random(t, device.Float32, 4, 4), random(t, device.Float32, 4, 4), random(t, device.Float32, 1, 1)
+	xT := transposed(x)
+	for name, f := range map[string]func() error{
+		"Binary": func() error { return d.Binary(device.Add, dst, xT, device.Array{Float: 1}) },
+		"Unary":  func() error { return d.Unary(device.Exp, dst, x) },
+		"Copy":   func() error { return d.Copy(dst, x) },
+		"Reduce": func() error { return d.Reduce(device.Sum, total, x) },
+		"MatMul": func() error { return d.MatMul(dst, x, xT) },
+		"Random": func() error { return d.Random(dst, device.Random{}) },
+	} {
+		// The mean is rounded down, which forgives the workspaces that the race detector drops.
+		if n := testing.AllocsPerRun(200, func() { must(t, f()) }); n != 0 {
+			t.Errorf("%s allocates %v times", name, n)
+		}
+	}
+}
+
+func TestUndefinedOperationsAreErrors(t *testing.T) {
+	d, ints, bools := New(), random(t, device.Int32, 2, 2), random(t, device.Bool, 2, 2)
+	for i, err := range []error{
+		d.Unary(device.Exp, ints, ints), d.Unary(200, ints, ints), d.Binary(device.Div, ints, ints, ints),
+		d.Reduce(device.Mean, ints, ints), d.MatMul(bools, bools, bools), d.Random(ints, device.Random{}),
+	} {
+		if err == nil {
+			t.Errorf("call %d gave no error", i)
+		}
+	}
+}
+
+// The assembler takes any instruction in any function, and a machine with AVX-512 runs it.
+func TestAVX2KernelsNeedNoAVX512(t *testing.T) {
+	source, err := os.ReadFile("vector_amd64.s")
+	must(t, err)
+	newer := regexp.MustCompile(`AVX512|\b([XY](1[6-9]|[23]\d)|[ZK]\d+)\b`)
+	checked := 0
+	for function := range strings.SplitSeq(string(source), "// func ") {
+		if name, _, _ := strings.Cut(function, "("); strings.HasSuffix(name, "AVX2") {
+			checked++
+			if found := newer.FindString(function); found != "" {
+				t.Errorf("%s uses %s", name, found)
+			}
+		}
+	}
+	if checked == 0 {
+		t.Error("found no AVX2 kernels")
+	}
 }

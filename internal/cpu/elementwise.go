@@ -220,7 +220,7 @@ func (m *mapping) runTile(w *workspace, grids *[device.MaxOperands]grid, previou
 	cols := min(m.cols, m.loop.Shape[m.loop.Rank-1]-left)
 	dst, result := grids[0].from(top, left), m.operands[0].computed
 	inPlace := dst.dtype == result && dst.isDense(rows, cols)
-	if m.copies && !(inPlace && grids[1].isDense(rows, cols)) {
+	if m.copies && (!inPlace || !grids[1].isDense(rows, cols)) {
 		m.kernels.copyGrid(dst, grids[1].from(top, left), rows, cols)
 		return
 	}

@@ -1,11 +1,15 @@
 package cpu
 
-import "github.com/gorepl/gorepl/internal/device"
+import (
+	"slices"
+
+	"github.com/gorepl/gorepl/internal/device"
+)
 
 // combineRows takes rows of g, the first of which has the given index, into all of p.
 func (r *reduction[A]) combineRows(w *workspace, p partial[A], g grid, index, rows int) {
 	n := len(p.values)
-	for i := range rows {
+	for i := r.sumRows(w, p, g, rows); i < rows; i++ {
 		row := r.kernels.load(w, w.buffer(0), r.read, g.from(i, 0), 1, n)
 		if !r.indexed {
 			r.accumulate(w, p, row, r.read)
@@ -17,6 +21,25 @@ func (r *reduction[A]) combineRows(w *workspace, p partial[A], g grid, index, ro
 			}
 		}
 	}
+}
+
+// rowsAtOnce is how many rows are added in one pass. Memory serves several streams faster than one.
+const rowsAtOnce = 8
+
+// sumRows adds as many of the rows as the assembly can, and gives their number.
+func (r *reduction[A]) sumRows(w *workspace, p partial[A], g grid, rows int) (done int) {
+	add, body := r.kernels.addRows[g.dtype], len(p.values)&^(lanes-1)
+	if r.op != device.Sum || add == nil || g.col != 1 || body == 0 {
+		return 0
+	}
+	rest := partial[A]{values: p.values[body:]}
+	for ; done+rowsAtOnce <= rows; done += rowsAtOnce {
+		add(addressOf(&p.values[0]), g.from(done, 0).data, g.row*g.dtype.Size(), body)
+		for i := 0; i < rowsAtOnce && len(rest.values) > 0; i++ {
+			r.accumulate(w, rest, g.from(done+i, body).data, g.dtype)
+		}
+	}
+	return done
 }
 
 // combineRun takes the row g, whose first element has the given index, into result j of p.
@@ -31,7 +54,7 @@ func (r *reduction[A]) combineRun(w *workspace, p partial[A], j int, g grid, ind
 		case r.better(x, p.values[j]):
 			p.values[j] = x
 			if r.indexed {
-				p.indices[j] = int64(index + first + find(view[A](data, n), x))
+				p.indices[j] = int64(index + first + r.find(data, n, x))
 			}
 		}
 	}
@@ -105,11 +128,10 @@ func sum[A, T accumulator](xs []T) A {
 }
 
 // find gives the index of the first element that is NaN or equal to best.
-func find[A accumulator](xs []A, best A) int {
-	for i, x := range xs {
-		if x == best || isNaN(x) {
-			return i
-		}
+func (r *reduction[A]) find(data ptr, n int, best A) int {
+	at := 0
+	if vector := r.kernels.finds[r.read]; vector != nil && n >= lanes {
+		at = vector(data, n&^(lanes-1), float64(best))
 	}
-	return 0
+	return at + slices.IndexFunc(view[A](data, n)[at:], func(x A) bool { return x == best || isNaN(x) })
 }

@@ -27,12 +27,17 @@ func (g grid) isDense(rows, cols int) bool {
 	return (g.col == 1 || cols == 1) && (g.row == cols || rows == 1)
 }
 
-const transposeSide = 8
+const (
+	transposeSide = 8
+	copyUnit      = 32
+)
 
 // copyGrid copies between grids of one type.
 func (s *kernelSet) copyGrid(dst, src grid, rows, cols int) {
 	size := dst.dtype.Size()
 	switch {
+	case dst.col == 1 && src.col == 1 && cols*size%copyUnit == 0 && s.copyRows != nil:
+		s.copyRows(dst.data, dst.row*size, src.data, src.row*size, rows, cols*size)
 	case dst.col == 1 && src.col == 1 && cols*size >= 16:
 		for i := range rows {
 			copy(view[byte](dst.data+ptr(i*dst.row*size), cols*size), view[byte](src.data+ptr(i*src.row*size), cols*size))

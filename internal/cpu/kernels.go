@@ -42,7 +42,13 @@ type kernelSet struct {
 
 	// addWidened adds float32 b to float64 a.
 	addWidened kernel
-	// folds are the assembly for Sum, Max and Min of a multiple of lanes floats.
+
+	// These are only in assembly, for floats, and take multiples of lanes.
+	// addRows adds rowsAtOnce rows, which are row bytes apart, to float64 sums.
+	addRows [device.DTypes]func(sums, src ptr, row, n int)
+	// finds give an index at or before the first element that is NaN or best.
+	finds [device.DTypes]func(src ptr, n int, best float64) int
+	// folds give the Sum, Max or Min of a run.
 	folds [device.Min + 1][device.DTypes]func(src ptr, n int) float64
 
 	// philox writes the words of n counters, a multiple of lanes.
@@ -54,7 +60,10 @@ type kernelSet struct {
 
 	// transposes, by element size, copy a grid whose sides are multiples of transposeSide.
 	transposes [widest + 1]func(dst ptr, dstRow int, src ptr, srcCol, rows, cols int)
-	products   [device.DTypes]productKernels
+	// copyRows copies rows of a multiple of copyUnit bytes. It is only in assembly.
+	copyRows func(dst ptr, dstRow int, src ptr, srcRow, rows, bytes int)
+
+	products [device.DTypes]productKernels
 }
 
 // workspace is one thread's staging buffers. It is on the heap, where it never moves.
@@ -91,7 +100,8 @@ func (w *workspace) apply(k *kernel, at operands, n int, stream bool) {
 		return view[byte](at[i]+ptr(body*size), (n-body)*size)
 	}
 	for i := 1; i < len(at) && k.sizes[i] > 0; i++ {
-		copy(w.tails[i][:], tail(i))
+		padded := w.tails[i][:lanes*int(k.sizes[i])]
+		clear(padded[copy(padded, tail(i)):]) // leftovers could be numbers that take a slow path
 	}
 	t := &w.tails
 	k.run(addressOf(&t[0]), addressOf(&t[1]), addressOf(&t[2]), addressOf(&t[3]), lanes, false)

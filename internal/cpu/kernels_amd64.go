@@ -30,6 +30,7 @@ func vectorSet(name string, install func(*kernelSet), blockBytes int) *kernelSet
 	s := portableSet()
 	s.name = name
 	install(s)
+	s.copyRows = copyRowsAVX2
 	s.transposes[4], s.transposes[8] = transpose32AVX2, transpose64AVX2
 	s.products[device.Float32].blockBytes = blockBytes
 	s.products[device.Float64].blockBytes = blockBytes
@@ -38,3 +39,18 @@ func vectorSet(name string, install func(*kernelSet), blockBytes int) *kernelSet
 
 // use replaces a portable kernel with assembly.
 func (k *kernel) use(run kernelFunc) { k.run, k.vector = run, true }
+
+// useNearZero is use for float32 Sin and Cos, whose assembly can't reduce huge angles. A run that
+// has one is left to the portable kernel.
+func (s *kernelSet) useNearZero(op device.UnaryOp, vector kernelFunc) {
+	const limit = 1 << 28
+	k := &s.unary[op][device.Float32]
+	portable := k.run
+	k.use(func(dst, a, b, c ptr, n int, stream bool) {
+		if s.folds[device.Max][device.Float32](a, n) < limit && s.folds[device.Min][device.Float32](a, n) > -limit {
+			vector(dst, a, b, c, n, stream)
+		} else {
+			portable(dst, a, b, c, n, stream)
+		}
+	})
+}

@@ -99,8 +99,13 @@ func (p *product) plan(threads int) {
 	p.packA = converts || p.a.col != 1 && p.n > p.tileCols && p.k*p.a.col*size > 32<<10
 
 	depth, cols := maxDepth, p.blockBytes/size
-	if !p.packB && !small {
+	switch {
+	case !p.packB && !small:
 		depth = 16 // few enough rows of b at once for the prefetchers to follow
+	case p.b.col == 1 && p.m <= packedRows && p.n > 4*p.tileCols:
+		depth = 64 // reading b takes most of the time, and long rows are read faster
+	case p.n <= p.tileCols && !p.packA:
+		depth = cols / p.tileCols // likewise for a
 	}
 	p.depth = ceilDiv(p.k, ceilDiv(p.k, depth))
 	cols = max(min(cols/p.depth, chunk)/p.tileCols, 1) * p.tileCols

@@ -34,6 +34,7 @@ type productKernels struct {
 // and c are contiguous.
 type tileArgs struct {
 	c, a, b          ptr
+	next             ptr // two rows of a that a later tile will need
 	cRow, aRow, aCol int
 	bRow             int
 	depth            int
@@ -84,6 +85,7 @@ func (p *product) multiplyTiles(args *tileArgs, c, a, b grid, panels ptr, packed
 	for i := 0; i < rows; i += p.tileRows {
 		kernels := p.tile[min(p.tileRows, rows-i)-1]
 		args.a = a.data + ptr(i*args.aRow)
+		args.next = args.a + ptr(p.tileRows*args.aRow)
 		for j := 0; j < cols; j += p.tileCols {
 			vectors := len(kernels)
 			args.last = p.vector
@@ -98,6 +100,9 @@ func (p *product) multiplyTiles(args *tileArgs, c, a, b grid, panels ptr, packed
 				args.b, args.bRow = panels+ptr((j-packedFrom)*args.depth*size), vectors*p.vector*size
 			}
 			kernels[vectors-1](args)
+			if j < 2*p.tileCols {
+				args.next += ptr(2 * args.aRow)
+			}
 		}
 	}
 }

@@ -59,9 +59,10 @@ func reduce[A accumulator](s *kernelSet, op device.ReduceOp, dst, src *device.Ar
 		kernels: s, op: device.Sum, mean: op == device.Mean, indexed: op >= device.ArgMax,
 		dst: dst.Data, src: src.Data, result: dst.DType, stored: src.DType, read: running, running: running,
 	}
-	if op == device.Max || op == device.ArgMax {
+	switch op {
+	case device.Max, device.ArgMax:
 		r.op, r.identity = device.Max, lowest
-	} else if op == device.Min || op == device.ArgMin {
+	case device.Min, device.ArgMin:
 		r.op, r.identity = device.Min, highest
 	}
 	if src.DType.IsFloat() {

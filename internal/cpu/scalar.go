@@ -2,7 +2,7 @@ package cpu
 
 import "math"
 
-func isNaN[T number](x T) bool { return x != x } //nolint:gocritic,staticcheck // math.IsNaN is for float64 only
+func isNaN[T number](x T) bool { return x != x }
 
 func absolute[T integer](x T) T {
 	if x < 0 {

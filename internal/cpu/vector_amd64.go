@@ -63,6 +63,9 @@ func subInt64AVX2(dst, a, b, c ptr, n int, stream bool)
 func whereBits64AVX2(dst, a, b, c ptr, n int, stream bool)
 func moveBits64AVX2(dst, a, b, c ptr, n int, stream bool)
 func gELUFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
+func sinFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
+func cosFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
+func powFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
 func addWidenedAVX2(dst, a, b, c ptr, n int, stream bool)
 func convertFloat64ToFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
 func convertFloat32ToFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
@@ -81,6 +84,8 @@ func convertBoolToFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
 func foldSumFloat32AVX2(src ptr, n int) float64
 func foldMaxFloat32AVX2(src ptr, n int) float64
 func foldMinFloat32AVX2(src ptr, n int) float64
+func addRowsFloat32AVX2(sums, src ptr, row, n int)
+func findFloat32AVX2(src ptr, n int, best float64) int
 func dotsFloat32AVX2(sums, a ptr, aRow int, b ptr, k int)
 func tile1x1Float32AVX2(args *tileArgs)
 func tile1x2Float32AVX2(args *tileArgs)
@@ -97,6 +102,8 @@ func tile6x2Float32AVX2(args *tileArgs)
 func foldSumFloat64AVX2(src ptr, n int) float64
 func foldMaxFloat64AVX2(src ptr, n int) float64
 func foldMinFloat64AVX2(src ptr, n int) float64
+func addRowsFloat64AVX2(sums, src ptr, row, n int)
+func findFloat64AVX2(src ptr, n int, best float64) int
 func dotsFloat64AVX2(sums, a ptr, aRow int, b ptr, k int)
 func tile1x1Float64AVX2(args *tileArgs)
 func tile1x2Float64AVX2(args *tileArgs)
@@ -170,6 +177,9 @@ func subInt64AVX512(dst, a, b, c ptr, n int, stream bool)
 func whereBits64AVX512(dst, a, b, c ptr, n int, stream bool)
 func moveBits64AVX512(dst, a, b, c ptr, n int, stream bool)
 func gELUFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
+func sinFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
+func cosFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
+func powFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
 func addWidenedAVX512(dst, a, b, c ptr, n int, stream bool)
 func convertFloat64ToFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
 func convertFloat32ToFloat64AVX512(dst, a, b, c ptr, n int, stream bool)
@@ -194,6 +204,8 @@ func convertBoolToInt64AVX512(dst, a, b, c ptr, n int, stream bool)
 func foldSumFloat32AVX512(src ptr, n int) float64
 func foldMaxFloat32AVX512(src ptr, n int) float64
 func foldMinFloat32AVX512(src ptr, n int) float64
+func addRowsFloat32AVX512(sums, src ptr, row, n int)
+func findFloat32AVX512(src ptr, n int, best float64) int
 func dotsFloat32AVX512(sums, a ptr, aRow int, b ptr, k int)
 func tile1x1Float32AVX512(args *tileArgs)
 func tile1x2Float32AVX512(args *tileArgs)
@@ -222,6 +234,8 @@ func tile6x4Float32AVX512(args *tileArgs)
 func foldSumFloat64AVX512(src ptr, n int) float64
 func foldMaxFloat64AVX512(src ptr, n int) float64
 func foldMinFloat64AVX512(src ptr, n int) float64
+func addRowsFloat64AVX512(sums, src ptr, row, n int)
+func findFloat64AVX512(src ptr, n int, best float64) int
 func dotsFloat64AVX512(sums, a ptr, aRow int, b ptr, k int)
 func tile1x1Float64AVX512(args *tileArgs)
 func tile1x2Float64AVX512(args *tileArgs)
@@ -252,6 +266,7 @@ func uniform32AVX512(dst, words ptr, n int, mask uint32)
 func normal32AVX512(dst, words ptr, n int)
 func transpose32AVX2(dst ptr, dstRow int, src ptr, srcCol, rows, cols int)
 func transpose64AVX2(dst ptr, dstRow int, src ptr, srcCol, rows, cols int)
+func copyRowsAVX2(dst ptr, dstRow int, src ptr, srcRow, rows, bytes int)
 func storeFence()
 
 func (s *kernelSet) installAVX2() {
@@ -316,6 +331,9 @@ func (s *kernelSet) installAVX2() {
 	s.where[device.Int64].use(whereBits64AVX2)
 	s.convert[device.Int64][device.Int64].use(moveBits64AVX2)
 	s.unary[device.GELU][device.Float32].use(gELUFloat32AVX2)
+	s.useNearZero(device.Sin, sinFloat32AVX2)
+	s.useNearZero(device.Cos, cosFloat32AVX2)
+	s.binary[device.Pow][device.Float32].use(powFloat32AVX2)
 	s.addWidened.use(addWidenedAVX2)
 	s.convert[device.Float32][device.Float64].use(convertFloat64ToFloat32AVX2)
 	s.convert[device.Float64][device.Float32].use(convertFloat32ToFloat64AVX2)
@@ -334,6 +352,8 @@ func (s *kernelSet) installAVX2() {
 	s.folds[device.Sum][device.Float32] = foldSumFloat32AVX2
 	s.folds[device.Max][device.Float32] = foldMaxFloat32AVX2
 	s.folds[device.Min][device.Float32] = foldMinFloat32AVX2
+	s.addRows[device.Float32] = addRowsFloat32AVX2
+	s.finds[device.Float32] = findFloat32AVX2
 	s.products[device.Float32] = productKernels{
 		tileRows: 6, tileCols: 16, vector: 8,
 		dots: dotsFloat32AVX2,
@@ -349,6 +369,8 @@ func (s *kernelSet) installAVX2() {
 	s.folds[device.Sum][device.Float64] = foldSumFloat64AVX2
 	s.folds[device.Max][device.Float64] = foldMaxFloat64AVX2
 	s.folds[device.Min][device.Float64] = foldMinFloat64AVX2
+	s.addRows[device.Float64] = addRowsFloat64AVX2
+	s.finds[device.Float64] = findFloat64AVX2
 	s.products[device.Float64] = productKernels{
 		tileRows: 6, tileCols: 8, vector: 4,
 		dots: dotsFloat64AVX2,
@@ -428,6 +450,9 @@ func (s *kernelSet) installAVX512() {
 	s.where[device.Int64].use(whereBits64AVX512)
 	s.convert[device.Int64][device.Int64].use(moveBits64AVX512)
 	s.unary[device.GELU][device.Float32].use(gELUFloat32AVX512)
+	s.useNearZero(device.Sin, sinFloat32AVX512)
+	s.useNearZero(device.Cos, cosFloat32AVX512)
+	s.binary[device.Pow][device.Float32].use(powFloat32AVX512)
 	s.addWidened.use(addWidenedAVX512)
 	s.convert[device.Float32][device.Float64].use(convertFloat64ToFloat32AVX512)
 	s.convert[device.Float64][device.Float32].use(convertFloat32ToFloat64AVX512)
@@ -452,6 +477,8 @@ func (s *kernelSet) installAVX512() {
 	s.folds[device.Sum][device.Float32] = foldSumFloat32AVX512
 	s.folds[device.Max][device.Float32] = foldMaxFloat32AVX512
 	s.folds[device.Min][device.Float32] = foldMinFloat32AVX512
+	s.addRows[device.Float32] = addRowsFloat32AVX512
+	s.finds[device.Float32] = findFloat32AVX512
 	s.products[device.Float32] = productKernels{
 		tileRows: 6, tileCols: 64, vector: 16,
 		dots: dotsFloat32AVX512,
@@ -467,6 +494,8 @@ func (s *kernelSet) installAVX512() {
 	s.folds[device.Sum][device.Float64] = foldSumFloat64AVX512
 	s.folds[device.Max][device.Float64] = foldMaxFloat64AVX512
 	s.folds[device.Min][device.Float64] = foldMinFloat64AVX512
+	s.addRows[device.Float64] = addRowsFloat64AVX512
+	s.finds[device.Float64] = findFloat64AVX512
 	s.products[device.Float64] = productKernels{
 		tileRows: 6, tileCols: 32, vector: 8,
 		dots: dotsFloat64AVX512,

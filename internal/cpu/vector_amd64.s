@@ -4924,6 +4924,707 @@ cached:
 	VZEROUPPER
 	RET
 
+// func sinFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX2, FMA3
+TEXT ·sinFloat32AVX2(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VCVTPS2PD    (DX), Y0
+	VCVTPS2PD    16(DX), Y1
+	ADDQ         $0x00000020, DX
+	VBROADCASTSD constants<>+384(SB), Y2
+	VBROADCASTSD constants<>+952(SB), Y3
+	VBROADCASTSD constants<>+8(SB), Y4
+	VMOVAPS      Y0, Y5
+	VFMADD213PD  Y4, Y3, Y5
+	VMOVAPS      Y1, Y6
+	VFMADD213PD  Y4, Y3, Y6
+	VADDPD       Y2, Y5, Y3
+	VADDPD       Y2, Y6, Y4
+	VSUBPD       Y2, Y3, Y5
+	VSUBPD       Y2, Y4, Y2
+	VBROADCASTSD constants<>+960(SB), Y6
+	VBROADCASTSD constants<>+968(SB), Y7
+	VMOVAPS      Y5, Y8
+	VFNMADD213PD Y0, Y7, Y8
+	VMOVAPS      Y2, Y0
+	VFNMADD213PD Y1, Y7, Y0
+	VMOVAPS      Y5, Y1
+	VFNMADD213PD Y8, Y6, Y1
+	VMOVAPS      Y2, Y2
+	VFNMADD213PD Y0, Y6, Y2
+	VMULPD       Y1, Y1, Y0
+	VMULPD       Y2, Y2, Y5
+	VBROADCASTSD constants<>+976(SB), Y6
+	VBROADCASTSD constants<>+984(SB), Y7
+	VMOVAPS      Y6, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+992(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+1000(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+1008(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+1016(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+1024(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+1032(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y0
+	VFMADD213PD  Y7, Y5, Y0
+	VMULPD       Y8, Y1, Y1
+	VMULPD       Y0, Y2, Y0
+	VPSLLQ       $0x3f, Y3, Y2
+	VPSLLQ       $0x3f, Y4, Y3
+	VXORPS       Y2, Y1, Y1
+	VXORPS       Y3, Y0, Y0
+	VCVTPD2PSY   Y1, X1
+	VMOVNTPS     X1, (AX)
+	VCVTPD2PSY   Y0, X0
+	VMOVNTPS     X0, 16(AX)
+	ADDQ         $0x00000020, AX
+	SUBQ         $0x08, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VCVTPS2PD    (DX), Y0
+	VCVTPS2PD    16(DX), Y1
+	ADDQ         $0x00000020, DX
+	VBROADCASTSD constants<>+384(SB), Y2
+	VBROADCASTSD constants<>+952(SB), Y3
+	VBROADCASTSD constants<>+8(SB), Y4
+	VMOVAPS      Y0, Y5
+	VFMADD213PD  Y4, Y3, Y5
+	VMOVAPS      Y1, Y6
+	VFMADD213PD  Y4, Y3, Y6
+	VADDPD       Y2, Y5, Y3
+	VADDPD       Y2, Y6, Y4
+	VSUBPD       Y2, Y3, Y5
+	VSUBPD       Y2, Y4, Y2
+	VBROADCASTSD constants<>+960(SB), Y6
+	VBROADCASTSD constants<>+968(SB), Y7
+	VMOVAPS      Y5, Y8
+	VFNMADD213PD Y0, Y7, Y8
+	VMOVAPS      Y2, Y0
+	VFNMADD213PD Y1, Y7, Y0
+	VMOVAPS      Y5, Y1
+	VFNMADD213PD Y8, Y6, Y1
+	VMOVAPS      Y2, Y2
+	VFNMADD213PD Y0, Y6, Y2
+	VMULPD       Y1, Y1, Y0
+	VMULPD       Y2, Y2, Y5
+	VBROADCASTSD constants<>+976(SB), Y6
+	VBROADCASTSD constants<>+984(SB), Y7
+	VMOVAPS      Y6, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+992(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+1000(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+1008(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+1016(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+1024(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+1032(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y0
+	VFMADD213PD  Y7, Y5, Y0
+	VMULPD       Y8, Y1, Y1
+	VMULPD       Y0, Y2, Y0
+	VPSLLQ       $0x3f, Y3, Y2
+	VPSLLQ       $0x3f, Y4, Y3
+	VXORPS       Y2, Y1, Y1
+	VXORPS       Y3, Y0, Y0
+	VCVTPD2PSY   Y1, X1
+	VMOVUPS      X1, (AX)
+	VCVTPD2PSY   Y0, X0
+	VMOVUPS      X0, 16(AX)
+	ADDQ         $0x00000020, AX
+	SUBQ         $0x08, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func cosFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX2, FMA3
+TEXT ·cosFloat32AVX2(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VCVTPS2PD    (DX), Y0
+	VCVTPS2PD    16(DX), Y1
+	ADDQ         $0x00000020, DX
+	VBROADCASTSD constants<>+384(SB), Y2
+	VBROADCASTSD constants<>+952(SB), Y3
+	VBROADCASTSD constants<>+496(SB), Y4
+	VMOVAPS      Y0, Y5
+	VFMADD213PD  Y4, Y3, Y5
+	VMOVAPS      Y1, Y6
+	VFMADD213PD  Y4, Y3, Y6
+	VADDPD       Y2, Y5, Y3
+	VADDPD       Y2, Y6, Y4
+	VSUBPD       Y2, Y3, Y5
+	VSUBPD       Y2, Y4, Y2
+	VBROADCASTSD constants<>+496(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VSUBPD       Y6, Y2, Y2
+	VBROADCASTSD constants<>+960(SB), Y6
+	VBROADCASTSD constants<>+968(SB), Y7
+	VMOVAPS      Y5, Y8
+	VFNMADD213PD Y0, Y7, Y8
+	VMOVAPS      Y2, Y0
+	VFNMADD213PD Y1, Y7, Y0
+	VMOVAPS      Y5, Y1
+	VFNMADD213PD Y8, Y6, Y1
+	VMOVAPS      Y2, Y2
+	VFNMADD213PD Y0, Y6, Y2
+	VMULPD       Y1, Y1, Y0
+	VMULPD       Y2, Y2, Y5
+	VBROADCASTSD constants<>+976(SB), Y6
+	VBROADCASTSD constants<>+984(SB), Y7
+	VMOVAPS      Y6, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+992(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+1000(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+1008(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+1016(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+1024(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+1032(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y0
+	VFMADD213PD  Y7, Y5, Y0
+	VMULPD       Y8, Y1, Y1
+	VMULPD       Y0, Y2, Y0
+	VPSLLQ       $0x3f, Y3, Y2
+	VPSLLQ       $0x3f, Y4, Y3
+	VXORPS       Y2, Y1, Y1
+	VXORPS       Y3, Y0, Y0
+	VCVTPD2PSY   Y1, X1
+	VMOVNTPS     X1, (AX)
+	VCVTPD2PSY   Y0, X0
+	VMOVNTPS     X0, 16(AX)
+	ADDQ         $0x00000020, AX
+	SUBQ         $0x08, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VCVTPS2PD    (DX), Y0
+	VCVTPS2PD    16(DX), Y1
+	ADDQ         $0x00000020, DX
+	VBROADCASTSD constants<>+384(SB), Y2
+	VBROADCASTSD constants<>+952(SB), Y3
+	VBROADCASTSD constants<>+496(SB), Y4
+	VMOVAPS      Y0, Y5
+	VFMADD213PD  Y4, Y3, Y5
+	VMOVAPS      Y1, Y6
+	VFMADD213PD  Y4, Y3, Y6
+	VADDPD       Y2, Y5, Y3
+	VADDPD       Y2, Y6, Y4
+	VSUBPD       Y2, Y3, Y5
+	VSUBPD       Y2, Y4, Y2
+	VBROADCASTSD constants<>+496(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VSUBPD       Y6, Y2, Y2
+	VBROADCASTSD constants<>+960(SB), Y6
+	VBROADCASTSD constants<>+968(SB), Y7
+	VMOVAPS      Y5, Y8
+	VFNMADD213PD Y0, Y7, Y8
+	VMOVAPS      Y2, Y0
+	VFNMADD213PD Y1, Y7, Y0
+	VMOVAPS      Y5, Y1
+	VFNMADD213PD Y8, Y6, Y1
+	VMOVAPS      Y2, Y2
+	VFNMADD213PD Y0, Y6, Y2
+	VMULPD       Y1, Y1, Y0
+	VMULPD       Y2, Y2, Y5
+	VBROADCASTSD constants<>+976(SB), Y6
+	VBROADCASTSD constants<>+984(SB), Y7
+	VMOVAPS      Y6, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+992(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+1000(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+1008(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+1016(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+1024(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y5, Y6
+	VBROADCASTSD constants<>+1032(SB), Y7
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y0, Y8
+	VMOVAPS      Y6, Y0
+	VFMADD213PD  Y7, Y5, Y0
+	VMULPD       Y8, Y1, Y1
+	VMULPD       Y0, Y2, Y0
+	VPSLLQ       $0x3f, Y3, Y2
+	VPSLLQ       $0x3f, Y4, Y3
+	VXORPS       Y2, Y1, Y1
+	VXORPS       Y3, Y0, Y0
+	VCVTPD2PSY   Y1, X1
+	VMOVUPS      X1, (AX)
+	VCVTPD2PSY   Y0, X0
+	VMOVUPS      X0, 16(AX)
+	ADDQ         $0x00000020, AX
+	SUBQ         $0x08, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func powFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX2, FMA3
+TEXT ·powFloat32AVX2(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVQ  b+16(FP), BX
+	MOVB  stream+40(FP), SI
+	TESTB SI, SI
+	JZ    cached
+
+streamed:
+	VCVTPS2PD    (DX), Y0
+	ADDQ         $0x00000010, DX
+	VCVTPS2PD    (BX), Y1
+	ADDQ         $0x00000010, BX
+	VBROADCASTSD constants<>+360(SB), Y2
+	VANDNPS      Y0, Y2, Y2
+	VBROADCASTSD constants<>+520(SB), Y3
+	VCMPPD       $0x11, Y3, Y2, Y3
+	VBROADCASTSD constants<>+528(SB), Y4
+	VMULPD       Y4, Y2, Y4
+	VBLENDVPD    Y3, Y4, Y2, Y4
+	VBROADCASTSD constants<>+536(SB), Y5
+	VPADDQ       Y5, Y4, Y4
+	VBROADCASTSD constants<>+544(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VBROADCASTSD constants<>+552(SB), Y6
+	VPADDQ       Y6, Y5, Y5
+	VPSRLQ       $0x34, Y4, Y4
+	VBROADCASTSD constants<>+384(SB), Y6
+	VORPS        Y6, Y4, Y4
+	VBROADCASTSD constants<>+512(SB), Y6
+	VSUBPD       Y6, Y4, Y4
+	VBROADCASTSD constants<>+560(SB), Y6
+	VANDPS       Y6, Y3, Y3
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+568(SB), Y4
+	VCMPPD       $0x11, Y4, Y2, Y4
+	VBLENDVPD    Y4, Y3, Y2, Y3
+	VBROADCASTSD constants<>+8(SB), Y4
+	VCMPPD       $0x00, Y4, Y2, Y4
+	VBROADCASTSD constants<>+576(SB), Y6
+	VBLENDVPD    Y4, Y6, Y3, Y3
+	VBROADCASTSD constants<>+8(SB), Y4
+	VCMPPD       $0x11, Y4, Y2, Y4
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSD constants<>+504(SB), Y4
+	VSUBPD       Y4, Y5, Y4
+	VBROADCASTSD constants<>+584(SB), Y5
+	VADDPD       Y5, Y4, Y5
+	VDIVPD       Y5, Y4, Y5
+	VMULPD       Y5, Y5, Y6
+	VBROADCASTSD constants<>+496(SB), Y7
+	VMULPD       Y7, Y4, Y7
+	VMULPD       Y4, Y7, Y7
+	VBROADCASTSD constants<>+592(SB), Y8
+	VBROADCASTSD constants<>+600(SB), Y9
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD constants<>+608(SB), Y9
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD constants<>+616(SB), Y9
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD constants<>+624(SB), Y9
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD constants<>+632(SB), Y9
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD constants<>+640(SB), Y9
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD constants<>+648(SB), Y9
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y9, Y6, Y8
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD constants<>+360(SB), Y6
+	VXORPS       Y6, Y7, Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PD  Y6, Y8, Y5
+	VBROADCASTSD constants<>+408(SB), Y6
+	VBROADCASTSD constants<>+400(SB), Y7
+	VMOVAPS      Y3, Y8
+	VFMADD213PD  Y5, Y7, Y8
+	VADDPD       Y8, Y4, Y4
+	VMOVAPS      Y3, Y3
+	VFMADD213PD  Y4, Y6, Y3
+	VMULPD       Y1, Y3, Y3
+	VBROADCASTSD constants<>+504(SB), Y4
+	VCMPPD       $0x00, Y4, Y2, Y2
+	VBROADCASTSD constants<>+8(SB), Y4
+	VBLENDVPD    Y2, Y4, Y3, Y2
+	VBROADCASTSD constants<>+8(SB), Y3
+	VCMPPD       $0x00, Y3, Y1, Y3
+	VBROADCASTSD constants<>+8(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VBROADCASTSD constants<>+368(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+376(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+384(SB), Y3
+	VBROADCASTSD constants<>+392(SB), Y4
+	VMOVAPS      Y2, Y5
+	VFMADD213PD  Y3, Y4, Y5
+	VSUBPD       Y3, Y5, Y3
+	VBROADCASTSD constants<>+400(SB), Y4
+	VBROADCASTSD constants<>+408(SB), Y5
+	VMOVAPS      Y3, Y6
+	VFNMADD213PD Y2, Y5, Y6
+	VMOVAPS      Y3, Y2
+	VFNMADD213PD Y6, Y4, Y2
+	VBROADCASTSD constants<>+416(SB), Y4
+	VBROADCASTSD constants<>+424(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD constants<>+432(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD constants<>+440(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD constants<>+448(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD constants<>+456(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD constants<>+464(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD constants<>+472(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD constants<>+480(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD constants<>+488(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD constants<>+496(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y5, Y2, Y4
+	VMULPD       Y2, Y2, Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+504(SB), Y2
+	VADDPD       Y2, Y4, Y2
+	VBROADCASTSD constants<>+512(SB), Y4
+	VBROADCASTSD constants<>+496(SB), Y5
+	VMOVAPS      Y3, Y6
+	VFMADD213PD  Y4, Y5, Y6
+	VSUBPD       Y4, Y6, Y5
+	VSUBPD       Y5, Y3, Y3
+	VADDPD       Y4, Y3, Y3
+	VPSLLQ       $0x34, Y6, Y4
+	VMULPD       Y4, Y2, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+496(SB), Y3
+	VMULPD       Y3, Y1, Y3
+	VROUNDPD     $0x08, Y3, Y4
+	VCMPPD       $0x00, Y3, Y4, Y3
+	VBROADCASTSD constants<>+360(SB), Y4
+	VXORPS       Y4, Y2, Y4
+	VBLENDVPD    Y3, Y2, Y4, Y3
+	VADDPD       Y0, Y0, Y4
+	VCMPPD       $0x00, Y0, Y4, Y4
+	VBROADCASTSD constants<>+1040(SB), Y5
+	VBLENDVPD    Y4, Y2, Y5, Y4
+	VROUNDPD     $0x08, Y1, Y5
+	VCMPPD       $0x00, Y1, Y5, Y1
+	VBLENDVPD    Y1, Y3, Y4, Y1
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VCVTPD2PSY   Y0, X0
+	VMOVNTPS     X0, (AX)
+	ADDQ         $0x00000010, AX
+	SUBQ         $0x04, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VCVTPS2PD    (DX), Y0
+	ADDQ         $0x00000010, DX
+	VCVTPS2PD    (BX), Y1
+	ADDQ         $0x00000010, BX
+	VBROADCASTSD constants<>+360(SB), Y2
+	VANDNPS      Y0, Y2, Y2
+	VBROADCASTSD constants<>+520(SB), Y3
+	VCMPPD       $0x11, Y3, Y2, Y3
+	VBROADCASTSD constants<>+528(SB), Y4
+	VMULPD       Y4, Y2, Y4
+	VBLENDVPD    Y3, Y4, Y2, Y4
+	VBROADCASTSD constants<>+536(SB), Y5
+	VPADDQ       Y5, Y4, Y4
+	VBROADCASTSD constants<>+544(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VBROADCASTSD constants<>+552(SB), Y6
+	VPADDQ       Y6, Y5, Y5
+	VPSRLQ       $0x34, Y4, Y4
+	VBROADCASTSD constants<>+384(SB), Y6
+	VORPS        Y6, Y4, Y4
+	VBROADCASTSD constants<>+512(SB), Y6
+	VSUBPD       Y6, Y4, Y4
+	VBROADCASTSD constants<>+560(SB), Y6
+	VANDPS       Y6, Y3, Y3
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+568(SB), Y4
+	VCMPPD       $0x11, Y4, Y2, Y4
+	VBLENDVPD    Y4, Y3, Y2, Y3
+	VBROADCASTSD constants<>+8(SB), Y4
+	VCMPPD       $0x00, Y4, Y2, Y4
+	VBROADCASTSD constants<>+576(SB), Y6
+	VBLENDVPD    Y4, Y6, Y3, Y3
+	VBROADCASTSD constants<>+8(SB), Y4
+	VCMPPD       $0x11, Y4, Y2, Y4
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSD constants<>+504(SB), Y4
+	VSUBPD       Y4, Y5, Y4
+	VBROADCASTSD constants<>+584(SB), Y5
+	VADDPD       Y5, Y4, Y5
+	VDIVPD       Y5, Y4, Y5
+	VMULPD       Y5, Y5, Y6
+	VBROADCASTSD constants<>+496(SB), Y7
+	VMULPD       Y7, Y4, Y7
+	VMULPD       Y4, Y7, Y7
+	VBROADCASTSD constants<>+592(SB), Y8
+	VBROADCASTSD constants<>+600(SB), Y9
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD constants<>+608(SB), Y9
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD constants<>+616(SB), Y9
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD constants<>+624(SB), Y9
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD constants<>+632(SB), Y9
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD constants<>+640(SB), Y9
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD constants<>+648(SB), Y9
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y9, Y6, Y8
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD constants<>+360(SB), Y6
+	VXORPS       Y6, Y7, Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PD  Y6, Y8, Y5
+	VBROADCASTSD constants<>+408(SB), Y6
+	VBROADCASTSD constants<>+400(SB), Y7
+	VMOVAPS      Y3, Y8
+	VFMADD213PD  Y5, Y7, Y8
+	VADDPD       Y8, Y4, Y4
+	VMOVAPS      Y3, Y3
+	VFMADD213PD  Y4, Y6, Y3
+	VMULPD       Y1, Y3, Y3
+	VBROADCASTSD constants<>+504(SB), Y4
+	VCMPPD       $0x00, Y4, Y2, Y2
+	VBROADCASTSD constants<>+8(SB), Y4
+	VBLENDVPD    Y2, Y4, Y3, Y2
+	VBROADCASTSD constants<>+8(SB), Y3
+	VCMPPD       $0x00, Y3, Y1, Y3
+	VBROADCASTSD constants<>+8(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VBROADCASTSD constants<>+368(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+376(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+384(SB), Y3
+	VBROADCASTSD constants<>+392(SB), Y4
+	VMOVAPS      Y2, Y5
+	VFMADD213PD  Y3, Y4, Y5
+	VSUBPD       Y3, Y5, Y3
+	VBROADCASTSD constants<>+400(SB), Y4
+	VBROADCASTSD constants<>+408(SB), Y5
+	VMOVAPS      Y3, Y6
+	VFNMADD213PD Y2, Y5, Y6
+	VMOVAPS      Y3, Y2
+	VFNMADD213PD Y6, Y4, Y2
+	VBROADCASTSD constants<>+416(SB), Y4
+	VBROADCASTSD constants<>+424(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD constants<>+432(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD constants<>+440(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD constants<>+448(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD constants<>+456(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD constants<>+464(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD constants<>+472(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD constants<>+480(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD constants<>+488(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD constants<>+496(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y5, Y2, Y4
+	VMULPD       Y2, Y2, Y5
+	VMOVAPS      Y4, Y4
+	VFMADD213PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+504(SB), Y2
+	VADDPD       Y2, Y4, Y2
+	VBROADCASTSD constants<>+512(SB), Y4
+	VBROADCASTSD constants<>+496(SB), Y5
+	VMOVAPS      Y3, Y6
+	VFMADD213PD  Y4, Y5, Y6
+	VSUBPD       Y4, Y6, Y5
+	VSUBPD       Y5, Y3, Y3
+	VADDPD       Y4, Y3, Y3
+	VPSLLQ       $0x34, Y6, Y4
+	VMULPD       Y4, Y2, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+496(SB), Y3
+	VMULPD       Y3, Y1, Y3
+	VROUNDPD     $0x08, Y3, Y4
+	VCMPPD       $0x00, Y3, Y4, Y3
+	VBROADCASTSD constants<>+360(SB), Y4
+	VXORPS       Y4, Y2, Y4
+	VBLENDVPD    Y3, Y2, Y4, Y3
+	VADDPD       Y0, Y0, Y4
+	VCMPPD       $0x00, Y0, Y4, Y4
+	VBROADCASTSD constants<>+1040(SB), Y5
+	VBLENDVPD    Y4, Y2, Y5, Y4
+	VROUNDPD     $0x08, Y1, Y5
+	VCMPPD       $0x00, Y1, Y5, Y1
+	VBLENDVPD    Y1, Y3, Y4, Y1
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VCVTPD2PSY   Y0, X0
+	VMOVUPS      X0, (AX)
+	ADDQ         $0x00000010, AX
+	SUBQ         $0x04, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
 // func addWidenedAVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
 // Requires: AVX
 TEXT ·addWidenedAVX2(SB), NOSPLIT, $0-41
@@ -5166,27 +5867,27 @@ streamed:
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
 	VPSRLD       $0x10, Y0, Y2
-	VBROADCASTSS constants<>+952(SB), Y3
+	VBROADCASTSS constants<>+1048(SB), Y3
 	VANDPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+960(SB), Y3
+	VBROADCASTSS constants<>+1056(SB), Y3
 	VPADDD       Y3, Y0, Y3
 	VPADDD       Y2, Y3, Y2
 	VPSRLD       $0x10, Y2, Y2
 	VCMPPS       $0x03, Y0, Y0, Y0
-	VBROADCASTSS constants<>+968(SB), Y3
+	VBROADCASTSS constants<>+1064(SB), Y3
 	VBLENDVPS    Y0, Y3, Y2, Y0
 	VEXTRACTI128 $0x01, Y0, X2
 	VPACKUSDW    X2, X0, X0
 	VMOVNTPS     X0, (AX)
 	VPSRLD       $0x10, Y1, Y0
-	VBROADCASTSS constants<>+952(SB), Y2
+	VBROADCASTSS constants<>+1048(SB), Y2
 	VANDPS       Y2, Y0, Y0
-	VBROADCASTSS constants<>+960(SB), Y2
+	VBROADCASTSS constants<>+1056(SB), Y2
 	VPADDD       Y2, Y1, Y2
 	VPADDD       Y0, Y2, Y0
 	VPSRLD       $0x10, Y0, Y0
 	VCMPPS       $0x03, Y1, Y1, Y1
-	VBROADCASTSS constants<>+968(SB), Y2
+	VBROADCASTSS constants<>+1064(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X1
 	VPACKUSDW    X1, X0, X0
@@ -5202,27 +5903,27 @@ cached:
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
 	VPSRLD       $0x10, Y0, Y2
-	VBROADCASTSS constants<>+952(SB), Y3
+	VBROADCASTSS constants<>+1048(SB), Y3
 	VANDPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+960(SB), Y3
+	VBROADCASTSS constants<>+1056(SB), Y3
 	VPADDD       Y3, Y0, Y3
 	VPADDD       Y2, Y3, Y2
 	VPSRLD       $0x10, Y2, Y2
 	VCMPPS       $0x03, Y0, Y0, Y0
-	VBROADCASTSS constants<>+968(SB), Y3
+	VBROADCASTSS constants<>+1064(SB), Y3
 	VBLENDVPS    Y0, Y3, Y2, Y0
 	VEXTRACTI128 $0x01, Y0, X2
 	VPACKUSDW    X2, X0, X0
 	VMOVUPS      X0, (AX)
 	VPSRLD       $0x10, Y1, Y0
-	VBROADCASTSS constants<>+952(SB), Y2
+	VBROADCASTSS constants<>+1048(SB), Y2
 	VANDPS       Y2, Y0, Y0
-	VBROADCASTSS constants<>+960(SB), Y2
+	VBROADCASTSS constants<>+1056(SB), Y2
 	VPADDD       Y2, Y1, Y2
 	VPADDD       Y0, Y2, Y0
 	VPSRLD       $0x10, Y0, Y0
 	VCMPPS       $0x03, Y1, Y1, Y1
-	VBROADCASTSS constants<>+968(SB), Y2
+	VBROADCASTSS constants<>+1064(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X1
 	VPACKUSDW    X1, X0, X0
@@ -5679,6 +6380,92 @@ loop:
 	VZEROUPPER
 	RET
 
+// func addRowsFloat32AVX2(sums uintptr, src uintptr, row int, n int)
+// Requires: AVX
+TEXT ·addRowsFloat32AVX2(SB), NOSPLIT, $0-32
+	MOVQ sums+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ row+16(FP), DX
+	MOVQ n+24(FP), SI
+
+loop:
+	VMOVUPS   (AX), Y0
+	VMOVUPS   32(AX), Y1
+	MOVQ      CX, BX
+	VCVTPS2PD (BX), Y2
+	VCVTPS2PD 16(BX), Y3
+	VADDPD    Y2, Y0, Y0
+	VADDPD    Y3, Y1, Y1
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Y2
+	VCVTPS2PD 16(BX), Y3
+	VADDPD    Y2, Y0, Y0
+	VADDPD    Y3, Y1, Y1
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Y2
+	VCVTPS2PD 16(BX), Y3
+	VADDPD    Y2, Y0, Y0
+	VADDPD    Y3, Y1, Y1
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Y2
+	VCVTPS2PD 16(BX), Y3
+	VADDPD    Y2, Y0, Y0
+	VADDPD    Y3, Y1, Y1
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Y2
+	VCVTPS2PD 16(BX), Y3
+	VADDPD    Y2, Y0, Y0
+	VADDPD    Y3, Y1, Y1
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Y2
+	VCVTPS2PD 16(BX), Y3
+	VADDPD    Y2, Y0, Y0
+	VADDPD    Y3, Y1, Y1
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Y2
+	VCVTPS2PD 16(BX), Y3
+	VADDPD    Y2, Y0, Y0
+	VADDPD    Y3, Y1, Y1
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Y2
+	VCVTPS2PD 16(BX), Y3
+	VADDPD    Y2, Y0, Y0
+	VADDPD    Y3, Y1, Y1
+	ADDQ      DX, BX
+	VMOVUPS   Y0, (AX)
+	VMOVUPS   Y1, 32(AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000020, CX
+	SUBQ      $0x08, SI
+	JG        loop
+	VZEROUPPER
+	RET
+
+// func findFloat32AVX2(src uintptr, n int, best float64) int
+// Requires: AVX, AVX2
+TEXT ·findFloat32AVX2(SB), NOSPLIT, $0-32
+	MOVQ         src+0(FP), AX
+	VMOVSD       best+16(FP), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	XORQ         CX, CX
+	MOVQ         n+8(FP), DX
+
+loop:
+	VMOVUPS (AX), Y1
+	VCMPPS  $0x08, Y0, Y1, Y1
+	VTESTPS Y1, Y1
+	JNZ     done
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x08, CX
+	SUBQ    $0x08, DX
+	JG      loop
+
+done:
+	MOVQ CX, ret+24(FP)
+	VZEROUPPER
+	RET
+
 // func dotsFloat32AVX2(sums uintptr, a uintptr, aRow int, b uintptr, k int)
 // Requires: AVX, FMA3
 TEXT ·dotsFloat32AVX2(SB), NOSPLIT, $0-40
@@ -5747,21 +6534,21 @@ loop:
 	VZEROUPPER
 	RET
 
-// func tile1x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile1x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x1Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R8
 
 loop:
 	VMOVUPS      (SI), Y1
@@ -5772,8 +6559,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -5791,7 +6578,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y1
 	TESTB      AL, AL
@@ -5808,22 +6595,22 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile1x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile1x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x2Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R8
 
 loop:
 	VMOVUPS      (SI), Y2
@@ -5836,8 +6623,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -5858,7 +6645,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y2
 	TESTB      AL, AL
@@ -5878,12 +6665,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x1Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -5891,11 +6678,11 @@ TEXT ·tile2x1Float32AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Y2
@@ -5908,8 +6695,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -5932,7 +6719,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y2
 	TESTB      AL, AL
@@ -5954,12 +6741,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x2Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
@@ -5969,11 +6756,11 @@ TEXT ·tile2x2Float32AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y3, Y3, Y3
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Y4
@@ -5989,8 +6776,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -6019,7 +6806,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y4
 	TESTB      AL, AL
@@ -6047,12 +6834,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x1Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -6063,11 +6850,11 @@ TEXT ·tile3x1Float32AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Y3
@@ -6082,8 +6869,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -6111,7 +6898,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y3
 	TESTB      AL, AL
@@ -6138,12 +6925,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x2Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
@@ -6157,11 +6944,11 @@ TEXT ·tile3x2Float32AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y5, Y5, Y5
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Y6
@@ -6180,8 +6967,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -6218,7 +7005,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y6
 	TESTB      AL, AL
@@ -6254,12 +7041,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x1Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -6273,12 +7060,12 @@ TEXT ·tile4x1Float32AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Y4
@@ -6295,8 +7082,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -6329,7 +7116,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y4
 	TESTB      AL, AL
@@ -6361,12 +7148,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x2Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
@@ -6384,12 +7171,12 @@ TEXT ·tile4x2Float32AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y7, Y7, Y7
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Y8
@@ -6411,8 +7198,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -6457,7 +7244,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y8
 	TESTB      AL, AL
@@ -6501,12 +7288,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile5x1Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -6523,12 +7310,12 @@ TEXT ·tile5x1Float32AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Y5
@@ -6547,8 +7334,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -6586,7 +7373,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y5
 	TESTB      AL, AL
@@ -6623,12 +7410,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile5x2Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
@@ -6650,12 +7437,12 @@ TEXT ·tile5x2Float32AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y9, Y9, Y9
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Y10
@@ -6680,8 +7467,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -6734,7 +7521,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y10
 	TESTB      AL, AL
@@ -6786,12 +7573,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile6x1Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -6811,13 +7598,13 @@ TEXT ·tile6x1Float32AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       56(AX), R11
+	MOVQ       64(AX), R11
 
 loop:
 	VMOVUPS      (SI), Y6
@@ -6838,8 +7625,8 @@ loop:
 	SUBQ         $0x01, R11
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -6882,7 +7669,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y6
 	TESTB      AL, AL
@@ -6924,12 +7711,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile6x2Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
@@ -6955,13 +7742,13 @@ TEXT ·tile6x2Float32AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y11, Y11, Y11
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       56(AX), R11
+	MOVQ       64(AX), R11
 
 loop:
 	VMOVUPS      (SI), Y12
@@ -6989,8 +7776,8 @@ loop:
 	SUBQ         $0x01, R11
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -7051,7 +7838,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y12
 	TESTB      AL, AL
@@ -7258,6 +8045,91 @@ loop:
 	VZEROUPPER
 	RET
 
+// func addRowsFloat64AVX2(sums uintptr, src uintptr, row int, n int)
+// Requires: AVX
+TEXT ·addRowsFloat64AVX2(SB), NOSPLIT, $0-32
+	MOVQ sums+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ row+16(FP), DX
+	MOVQ n+24(FP), SI
+
+loop:
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	MOVQ    CX, BX
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+	ADDQ    DX, BX
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+	ADDQ    DX, BX
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+	ADDQ    DX, BX
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+	ADDQ    DX, BX
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+	ADDQ    DX, BX
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+	ADDQ    DX, BX
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+	ADDQ    DX, BX
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+	ADDQ    DX, BX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x08, SI
+	JG      loop
+	VZEROUPPER
+	RET
+
+// func findFloat64AVX2(src uintptr, n int, best float64) int
+// Requires: AVX, AVX2
+TEXT ·findFloat64AVX2(SB), NOSPLIT, $0-32
+	MOVQ         src+0(FP), AX
+	VMOVSD       best+16(FP), X0
+	VBROADCASTSD X0, Y0
+	XORQ         CX, CX
+	MOVQ         n+8(FP), DX
+
+loop:
+	VMOVUPS (AX), Y1
+	VCMPPD  $0x08, Y0, Y1, Y1
+	VTESTPS Y1, Y1
+	JNZ     done
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x04, CX
+	SUBQ    $0x04, DX
+	JG      loop
+
+done:
+	MOVQ CX, ret+24(FP)
+	VZEROUPPER
+	RET
+
 // func dotsFloat64AVX2(sums uintptr, a uintptr, aRow int, b uintptr, k int)
 // Requires: AVX, FMA3
 TEXT ·dotsFloat64AVX2(SB), NOSPLIT, $0-40
@@ -7318,21 +8190,21 @@ loop:
 	VZEROUPPER
 	RET
 
-// func tile1x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile1x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x1Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R8
 
 loop:
 	VMOVUPS      (SI), Y1
@@ -7343,8 +8215,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -7362,7 +8234,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y1
 	TESTB      AL, AL
@@ -7379,22 +8251,22 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile1x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile1x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x2Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R8
 
 loop:
 	VMOVUPS      (SI), Y2
@@ -7407,8 +8279,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -7429,7 +8301,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y2
 	TESTB      AL, AL
@@ -7449,12 +8321,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x1Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -7462,11 +8334,11 @@ TEXT ·tile2x1Float64AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Y2
@@ -7479,8 +8351,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -7503,7 +8375,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y2
 	TESTB      AL, AL
@@ -7525,12 +8397,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x2Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
@@ -7540,11 +8412,11 @@ TEXT ·tile2x2Float64AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y3, Y3, Y3
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Y4
@@ -7560,8 +8432,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -7590,7 +8462,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y4
 	TESTB      AL, AL
@@ -7618,12 +8490,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x1Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -7634,11 +8506,11 @@ TEXT ·tile3x1Float64AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Y3
@@ -7653,8 +8525,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -7682,7 +8554,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y3
 	TESTB      AL, AL
@@ -7709,12 +8581,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x2Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
@@ -7728,11 +8600,11 @@ TEXT ·tile3x2Float64AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y5, Y5, Y5
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Y6
@@ -7751,8 +8623,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -7789,7 +8661,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y6
 	TESTB      AL, AL
@@ -7825,12 +8697,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x1Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -7844,12 +8716,12 @@ TEXT ·tile4x1Float64AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Y4
@@ -7866,8 +8738,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -7900,7 +8772,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y4
 	TESTB      AL, AL
@@ -7932,12 +8804,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x2Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
@@ -7955,12 +8827,12 @@ TEXT ·tile4x2Float64AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y7, Y7, Y7
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Y8
@@ -7982,8 +8854,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -8028,7 +8900,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y8
 	TESTB      AL, AL
@@ -8072,12 +8944,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile5x1Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -8094,12 +8966,12 @@ TEXT ·tile5x1Float64AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Y5
@@ -8118,8 +8990,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -8157,7 +9029,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y5
 	TESTB      AL, AL
@@ -8194,12 +9066,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile5x2Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
@@ -8221,12 +9093,12 @@ TEXT ·tile5x2Float64AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y9, Y9, Y9
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Y10
@@ -8251,8 +9123,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -8305,7 +9177,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y10
 	TESTB      AL, AL
@@ -8357,12 +9229,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile6x1Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -8382,13 +9254,13 @@ TEXT ·tile6x1Float64AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       56(AX), R11
+	MOVQ       64(AX), R11
 
 loop:
 	VMOVUPS      (SI), Y6
@@ -8409,8 +9281,8 @@ loop:
 	SUBQ         $0x01, R11
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -8453,7 +9325,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y6
 	TESTB      AL, AL
@@ -8495,12 +9367,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile6x2Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
@@ -8526,13 +9398,13 @@ TEXT ·tile6x2Float64AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y11, Y11, Y11
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       56(AX), R11
+	MOVQ       64(AX), R11
 
 loop:
 	VMOVUPS      (SI), Y12
@@ -8560,8 +9432,8 @@ loop:
 	SUBQ         $0x01, R11
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -8622,7 +9494,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+976(SB), SI
+	LEAQ       constants<>+1072(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y12
 	TESTB      AL, AL
@@ -8692,82 +9564,82 @@ TEXT ·philoxAVX2(SB), NOSPLIT, $160-32
 	SHRQ         $0x20, BX
 	MOVQ         DX, (SP)
 	MOVQ         BX, 8(SP)
-	MOVQ         constants<>+1040(SB), SI
+	MOVQ         constants<>+1136(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1048(SB), SI
+	MOVQ         constants<>+1144(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 16(SP)
 	MOVQ         BX, 24(SP)
-	MOVQ         constants<>+1040(SB), SI
+	MOVQ         constants<>+1136(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1048(SB), SI
+	MOVQ         constants<>+1144(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 32(SP)
 	MOVQ         BX, 40(SP)
-	MOVQ         constants<>+1040(SB), SI
+	MOVQ         constants<>+1136(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1048(SB), SI
+	MOVQ         constants<>+1144(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 48(SP)
 	MOVQ         BX, 56(SP)
-	MOVQ         constants<>+1040(SB), SI
+	MOVQ         constants<>+1136(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1048(SB), SI
+	MOVQ         constants<>+1144(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 64(SP)
 	MOVQ         BX, 72(SP)
-	MOVQ         constants<>+1040(SB), SI
+	MOVQ         constants<>+1136(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1048(SB), SI
+	MOVQ         constants<>+1144(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 80(SP)
 	MOVQ         BX, 88(SP)
-	MOVQ         constants<>+1040(SB), SI
+	MOVQ         constants<>+1136(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1048(SB), SI
+	MOVQ         constants<>+1144(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 96(SP)
 	MOVQ         BX, 104(SP)
-	MOVQ         constants<>+1040(SB), SI
+	MOVQ         constants<>+1136(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1048(SB), SI
+	MOVQ         constants<>+1144(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 112(SP)
 	MOVQ         BX, 120(SP)
-	MOVQ         constants<>+1040(SB), SI
+	MOVQ         constants<>+1136(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1048(SB), SI
+	MOVQ         constants<>+1144(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 128(SP)
 	MOVQ         BX, 136(SP)
-	MOVQ         constants<>+1040(SB), SI
+	MOVQ         constants<>+1136(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1048(SB), SI
+	MOVQ         constants<>+1144(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 144(SP)
 	MOVQ         BX, 152(SP)
-	MOVQ         constants<>+1040(SB), SI
+	MOVQ         constants<>+1136(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1048(SB), SI
+	MOVQ         constants<>+1144(SB), SI
 	ADDQ         SI, BX
 	VBROADCASTSD counter+24(FP), Y0
-	VPADDQ       constants<>+1056(SB), Y0, Y0
+	VPADDQ       constants<>+1152(SB), Y0, Y0
 
 loop:
 	VMOVAPS      Y0, Y1
-	VBROADCASTSD constants<>+1088(SB), Y2
+	VBROADCASTSD constants<>+1184(SB), Y2
 	VPADDQ       Y2, Y0, Y0
 	VMOVAPS      Y0, Y2
-	VBROADCASTSD constants<>+1088(SB), Y3
+	VBROADCASTSD constants<>+1184(SB), Y3
 	VPADDQ       Y3, Y0, Y0
 	VPSRLQ       $0x20, Y1, Y3
 	VPSRLQ       $0x20, Y2, Y4
 	VBROADCASTSD constants<>+8(SB), Y5
 	VBROADCASTSD constants<>+8(SB), Y6
-	VBROADCASTSD constants<>+1096(SB), Y7
+	VBROADCASTSD constants<>+1192(SB), Y7
 	VPMULUDQ     Y7, Y1, Y1
 	VPMULUDQ     Y7, Y2, Y2
-	VBROADCASTSD constants<>+1104(SB), Y7
+	VBROADCASTSD constants<>+1200(SB), Y7
 	VPMULUDQ     Y7, Y5, Y5
 	VBROADCASTSD (SP), Y7
 	VXORPS       Y7, Y3, Y3
@@ -8781,10 +9653,10 @@ loop:
 	VPSRLQ       $0x20, Y2, Y8
 	VXORPS       Y7, Y6, Y7
 	VXORPS       Y8, Y6, Y6
-	VBROADCASTSD constants<>+1096(SB), Y8
+	VBROADCASTSD constants<>+1192(SB), Y8
 	VPMULUDQ     Y8, Y3, Y3
 	VPMULUDQ     Y8, Y4, Y4
-	VBROADCASTSD constants<>+1104(SB), Y8
+	VBROADCASTSD constants<>+1200(SB), Y8
 	VPMULUDQ     Y8, Y7, Y7
 	VPMULUDQ     Y8, Y6, Y6
 	VBROADCASTSD 16(SP), Y8
@@ -8800,10 +9672,10 @@ loop:
 	VPSRLQ       $0x20, Y4, Y10
 	VXORPS       Y9, Y1, Y1
 	VXORPS       Y10, Y2, Y2
-	VBROADCASTSD constants<>+1096(SB), Y9
+	VBROADCASTSD constants<>+1192(SB), Y9
 	VPMULUDQ     Y9, Y8, Y8
 	VPMULUDQ     Y9, Y5, Y5
-	VBROADCASTSD constants<>+1104(SB), Y9
+	VBROADCASTSD constants<>+1200(SB), Y9
 	VPMULUDQ     Y9, Y1, Y1
 	VPMULUDQ     Y9, Y2, Y2
 	VBROADCASTSD 32(SP), Y9
@@ -8820,10 +9692,10 @@ loop:
 	VPSRLQ       $0x20, Y5, Y10
 	VXORPS       Y9, Y3, Y3
 	VXORPS       Y10, Y4, Y4
-	VBROADCASTSD constants<>+1096(SB), Y9
+	VBROADCASTSD constants<>+1192(SB), Y9
 	VPMULUDQ     Y9, Y7, Y7
 	VPMULUDQ     Y9, Y6, Y6
-	VBROADCASTSD constants<>+1104(SB), Y9
+	VBROADCASTSD constants<>+1200(SB), Y9
 	VPMULUDQ     Y9, Y3, Y3
 	VPMULUDQ     Y9, Y4, Y4
 	VBROADCASTSD 48(SP), Y9
@@ -8840,10 +9712,10 @@ loop:
 	VPSRLQ       $0x20, Y6, Y10
 	VXORPS       Y9, Y8, Y8
 	VXORPS       Y10, Y5, Y5
-	VBROADCASTSD constants<>+1096(SB), Y9
+	VBROADCASTSD constants<>+1192(SB), Y9
 	VPMULUDQ     Y9, Y1, Y1
 	VPMULUDQ     Y9, Y2, Y2
-	VBROADCASTSD constants<>+1104(SB), Y9
+	VBROADCASTSD constants<>+1200(SB), Y9
 	VPMULUDQ     Y9, Y8, Y8
 	VPMULUDQ     Y9, Y5, Y5
 	VBROADCASTSD 64(SP), Y9
@@ -8860,10 +9732,10 @@ loop:
 	VPSRLQ       $0x20, Y2, Y10
 	VXORPS       Y9, Y7, Y7
 	VXORPS       Y10, Y6, Y6
-	VBROADCASTSD constants<>+1096(SB), Y9
+	VBROADCASTSD constants<>+1192(SB), Y9
 	VPMULUDQ     Y9, Y3, Y3
 	VPMULUDQ     Y9, Y4, Y4
-	VBROADCASTSD constants<>+1104(SB), Y9
+	VBROADCASTSD constants<>+1200(SB), Y9
 	VPMULUDQ     Y9, Y7, Y7
 	VPMULUDQ     Y9, Y6, Y6
 	VBROADCASTSD 80(SP), Y9
@@ -8880,10 +9752,10 @@ loop:
 	VPSRLQ       $0x20, Y4, Y10
 	VXORPS       Y9, Y1, Y1
 	VXORPS       Y10, Y2, Y2
-	VBROADCASTSD constants<>+1096(SB), Y9
+	VBROADCASTSD constants<>+1192(SB), Y9
 	VPMULUDQ     Y9, Y8, Y8
 	VPMULUDQ     Y9, Y5, Y5
-	VBROADCASTSD constants<>+1104(SB), Y9
+	VBROADCASTSD constants<>+1200(SB), Y9
 	VPMULUDQ     Y9, Y1, Y1
 	VPMULUDQ     Y9, Y2, Y2
 	VBROADCASTSD 96(SP), Y9
@@ -8900,10 +9772,10 @@ loop:
 	VPSRLQ       $0x20, Y5, Y10
 	VXORPS       Y9, Y3, Y3
 	VXORPS       Y10, Y4, Y4
-	VBROADCASTSD constants<>+1096(SB), Y9
+	VBROADCASTSD constants<>+1192(SB), Y9
 	VPMULUDQ     Y9, Y7, Y7
 	VPMULUDQ     Y9, Y6, Y6
-	VBROADCASTSD constants<>+1104(SB), Y9
+	VBROADCASTSD constants<>+1200(SB), Y9
 	VPMULUDQ     Y9, Y3, Y3
 	VPMULUDQ     Y9, Y4, Y4
 	VBROADCASTSD 112(SP), Y9
@@ -8920,10 +9792,10 @@ loop:
 	VPSRLQ       $0x20, Y6, Y10
 	VXORPS       Y9, Y8, Y8
 	VXORPS       Y10, Y5, Y5
-	VBROADCASTSD constants<>+1096(SB), Y9
+	VBROADCASTSD constants<>+1192(SB), Y9
 	VPMULUDQ     Y9, Y1, Y1
 	VPMULUDQ     Y9, Y2, Y2
-	VBROADCASTSD constants<>+1104(SB), Y9
+	VBROADCASTSD constants<>+1200(SB), Y9
 	VPMULUDQ     Y9, Y8, Y8
 	VPMULUDQ     Y9, Y5, Y5
 	VBROADCASTSD 128(SP), Y9
@@ -8940,10 +9812,10 @@ loop:
 	VPSRLQ       $0x20, Y2, Y10
 	VXORPS       Y9, Y7, Y7
 	VXORPS       Y10, Y6, Y6
-	VBROADCASTSD constants<>+1096(SB), Y9
+	VBROADCASTSD constants<>+1192(SB), Y9
 	VPMULUDQ     Y9, Y3, Y3
 	VPMULUDQ     Y9, Y4, Y4
-	VBROADCASTSD constants<>+1104(SB), Y9
+	VBROADCASTSD constants<>+1200(SB), Y9
 	VPMULUDQ     Y9, Y7, Y7
 	VPMULUDQ     Y9, Y6, Y6
 	VBROADCASTSD 144(SP), Y9
@@ -8960,14 +9832,14 @@ loop:
 	VPSRLQ       $0x20, Y4, Y10
 	VXORPS       Y9, Y1, Y1
 	VXORPS       Y10, Y2, Y2
-	VBROADCASTSD constants<>+1112(SB), Y9
+	VBROADCASTSD constants<>+1208(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VANDPS       Y9, Y5, Y5
 	VPSLLQ       $0x20, Y7, Y7
 	VPSLLQ       $0x20, Y6, Y6
 	VORPS        Y7, Y8, Y7
 	VORPS        Y6, Y5, Y5
-	VBROADCASTSD constants<>+1112(SB), Y6
+	VBROADCASTSD constants<>+1208(SB), Y6
 	VANDPS       Y6, Y1, Y1
 	VANDPS       Y6, Y2, Y2
 	VPSLLQ       $0x20, Y3, Y3
@@ -9008,7 +9880,7 @@ loop:
 	VPSRLD       $0x08, Y2, Y2
 	VCVTDQ2PS    Y1, Y1
 	VCVTDQ2PS    Y2, Y2
-	VBROADCASTSS constants<>+1120(SB), Y3
+	VBROADCASTSS constants<>+1216(SB), Y3
 	VMULPS       Y3, Y1, Y1
 	VMULPS       Y3, Y2, Y2
 	VMOVUPS      Y1, (AX)
@@ -9033,12 +9905,12 @@ loop:
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VSHUFPS      $0xdd, Y1, Y0, Y0
 	VPSRLD       $0x01, Y2, Y1
-	VBROADCASTSS constants<>+952(SB), Y2
+	VBROADCASTSS constants<>+1048(SB), Y2
 	VORPS        Y2, Y1, Y1
 	VCVTDQ2PS    Y1, Y1
-	VBROADCASTSS constants<>+1128(SB), Y2
+	VBROADCASTSS constants<>+1224(SB), Y2
 	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS constants<>+1136(SB), Y2
+	VBROADCASTSS constants<>+1232(SB), Y2
 	VPSUBD       Y2, Y1, Y2
 	VPSRAD       $0x17, Y2, Y2
 	VPSLLD       $0x17, Y2, Y3
@@ -9049,21 +9921,21 @@ loop:
 	VADDPS       Y4, Y1, Y1
 	VDIVPS       Y1, Y3, Y1
 	VCVTDQ2PS    Y2, Y2
-	VBROADCASTSS constants<>+1144(SB), Y3
+	VBROADCASTSS constants<>+1240(SB), Y3
 	VMULPS       Y3, Y2, Y2
 	VMULPS       Y1, Y1, Y3
-	VBROADCASTSS constants<>+1152(SB), Y4
+	VBROADCASTSS constants<>+1248(SB), Y4
 	VMULPS       Y3, Y4, Y4
-	VBROADCASTSS constants<>+1160(SB), Y5
+	VBROADCASTSS constants<>+1256(SB), Y5
 	VADDPS       Y5, Y4, Y4
 	VMULPS       Y3, Y4, Y4
-	VBROADCASTSS constants<>+1168(SB), Y5
+	VBROADCASTSS constants<>+1264(SB), Y5
 	VADDPS       Y5, Y4, Y4
 	VMULPS       Y3, Y4, Y4
-	VBROADCASTSS constants<>+1176(SB), Y5
+	VBROADCASTSS constants<>+1272(SB), Y5
 	VADDPS       Y5, Y4, Y4
 	VMULPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+1184(SB), Y4
+	VBROADCASTSS constants<>+1280(SB), Y4
 	VADDPS       Y4, Y3, Y3
 	VMULPS       Y3, Y1, Y1
 	VADDPS       Y1, Y2, Y1
@@ -9074,15 +9946,15 @@ loop:
 	VXORPS       Y2, Y1, Y1
 	VPSRAD       $0x08, Y0, Y2
 	VCVTDQ2PS    Y2, Y2
-	VBROADCASTSS constants<>+1192(SB), Y3
+	VBROADCASTSS constants<>+1288(SB), Y3
 	VMULPS       Y3, Y2, Y2
 	VMULPS       Y2, Y2, Y3
-	VBROADCASTSS constants<>+1200(SB), Y4
+	VBROADCASTSS constants<>+1296(SB), Y4
 	VMULPS       Y3, Y4, Y4
-	VBROADCASTSS constants<>+1208(SB), Y5
+	VBROADCASTSS constants<>+1304(SB), Y5
 	VADDPS       Y5, Y4, Y4
 	VMULPS       Y3, Y4, Y4
-	VBROADCASTSS constants<>+1216(SB), Y5
+	VBROADCASTSS constants<>+1312(SB), Y5
 	VADDPS       Y5, Y4, Y4
 	VMULPS       Y3, Y4, Y4
 	VBROADCASTSS constants<>+256(SB), Y5
@@ -9090,15 +9962,15 @@ loop:
 	VMULPS       Y3, Y4, Y4
 	VBROADCASTSS constants<>+104(SB), Y5
 	VADDPS       Y5, Y4, Y4
-	VBROADCASTSS constants<>+1224(SB), Y5
+	VBROADCASTSS constants<>+1320(SB), Y5
 	VMULPS       Y3, Y5, Y5
-	VBROADCASTSS constants<>+1232(SB), Y6
+	VBROADCASTSS constants<>+1328(SB), Y6
 	VADDPS       Y6, Y5, Y5
 	VMULPS       Y3, Y5, Y5
-	VBROADCASTSS constants<>+1240(SB), Y6
+	VBROADCASTSS constants<>+1336(SB), Y6
 	VADDPS       Y6, Y5, Y5
 	VMULPS       Y3, Y5, Y5
-	VBROADCASTSS constants<>+1248(SB), Y6
+	VBROADCASTSS constants<>+1344(SB), Y6
 	VADDPS       Y6, Y5, Y5
 	VMULPS       Y3, Y5, Y3
 	VBROADCASTSS constants<>+104(SB), Y5
@@ -9367,10 +10239,10 @@ cached:
 	ADDQ         $0x00000080, DX
 	VCMPPS       $0x03, Z0, Z0, K1
 	VCMPPS       $0x03, Z1, Z1, K2
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVUPS      X0, (AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVUPS      X0, 16(AX)
 	ADDQ         $0x00000020, AX
@@ -10668,10 +11540,10 @@ cached:
 	ADDQ         $0x00000080, BX
 	VCMPPS       $0x00, Z2, Z0, K1
 	VCMPPS       $0x00, Z3, Z1, K2
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVUPS      X0, (AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVUPS      X0, 16(AX)
 	ADDQ         $0x00000020, AX
@@ -10697,10 +11569,10 @@ cached:
 	ADDQ         $0x00000080, BX
 	VCMPPS       $0x04, Z2, Z0, K1
 	VCMPPS       $0x04, Z3, Z1, K2
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVUPS      X0, (AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVUPS      X0, 16(AX)
 	ADDQ         $0x00000020, AX
@@ -10726,10 +11598,10 @@ cached:
 	ADDQ         $0x00000080, BX
 	VCMPPS       $0x11, Z2, Z0, K1
 	VCMPPS       $0x11, Z3, Z1, K2
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVUPS      X0, (AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVUPS      X0, 16(AX)
 	ADDQ         $0x00000020, AX
@@ -10755,10 +11627,10 @@ cached:
 	ADDQ         $0x00000080, BX
 	VCMPPS       $0x12, Z2, Z0, K1
 	VCMPPS       $0x12, Z3, Z1, K2
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVUPS      X0, (AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVUPS      X0, 16(AX)
 	ADDQ         $0x00000020, AX
@@ -10784,10 +11656,10 @@ cached:
 	ADDQ         $0x00000080, BX
 	VCMPPS       $0x1e, Z2, Z0, K1
 	VCMPPS       $0x1e, Z3, Z1, K2
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVUPS      X0, (AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVUPS      X0, 16(AX)
 	ADDQ         $0x00000020, AX
@@ -10813,10 +11685,10 @@ cached:
 	ADDQ         $0x00000080, BX
 	VCMPPS       $0x1d, Z2, Z0, K1
 	VCMPPS       $0x1d, Z3, Z1, K2
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVUPS      X0, (AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVUPS      X0, 16(AX)
 	ADDQ         $0x00000020, AX
@@ -11332,16 +12204,16 @@ cached:
 	VCMPPD       $0x03, Z1, Z1, K2
 	VCMPPD       $0x03, Z2, Z2, K3
 	VCMPPD       $0x03, Z3, Z3, K4
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVQ        X0, (AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVQ        X0, 8(AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K3, X0
 	VMOVQ        X0, 16(AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K4, X0
 	VMOVQ        X0, 24(AX)
 	ADDQ         $0x00000020, AX
@@ -13975,16 +14847,16 @@ cached:
 	VCMPPD       $0x00, Z5, Z1, K2
 	VCMPPD       $0x00, Z6, Z2, K3
 	VCMPPD       $0x00, Z7, Z3, K4
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVQ        X0, (AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVQ        X0, 8(AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K3, X0
 	VMOVQ        X0, 16(AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K4, X0
 	VMOVQ        X0, 24(AX)
 	ADDQ         $0x00000020, AX
@@ -14016,16 +14888,16 @@ cached:
 	VCMPPD       $0x04, Z5, Z1, K2
 	VCMPPD       $0x04, Z6, Z2, K3
 	VCMPPD       $0x04, Z7, Z3, K4
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVQ        X0, (AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVQ        X0, 8(AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K3, X0
 	VMOVQ        X0, 16(AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K4, X0
 	VMOVQ        X0, 24(AX)
 	ADDQ         $0x00000020, AX
@@ -14057,16 +14929,16 @@ cached:
 	VCMPPD       $0x11, Z5, Z1, K2
 	VCMPPD       $0x11, Z6, Z2, K3
 	VCMPPD       $0x11, Z7, Z3, K4
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVQ        X0, (AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVQ        X0, 8(AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K3, X0
 	VMOVQ        X0, 16(AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K4, X0
 	VMOVQ        X0, 24(AX)
 	ADDQ         $0x00000020, AX
@@ -14098,16 +14970,16 @@ cached:
 	VCMPPD       $0x12, Z5, Z1, K2
 	VCMPPD       $0x12, Z6, Z2, K3
 	VCMPPD       $0x12, Z7, Z3, K4
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVQ        X0, (AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVQ        X0, 8(AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K3, X0
 	VMOVQ        X0, 16(AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K4, X0
 	VMOVQ        X0, 24(AX)
 	ADDQ         $0x00000020, AX
@@ -14139,16 +15011,16 @@ cached:
 	VCMPPD       $0x1e, Z5, Z1, K2
 	VCMPPD       $0x1e, Z6, Z2, K3
 	VCMPPD       $0x1e, Z7, Z3, K4
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVQ        X0, (AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVQ        X0, 8(AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K3, X0
 	VMOVQ        X0, 16(AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K4, X0
 	VMOVQ        X0, 24(AX)
 	ADDQ         $0x00000020, AX
@@ -14180,16 +15052,16 @@ cached:
 	VCMPPD       $0x1d, Z5, Z1, K2
 	VCMPPD       $0x1d, Z6, Z2, K3
 	VCMPPD       $0x1d, Z7, Z3, K4
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVQ        X0, (AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVQ        X0, 8(AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K3, X0
 	VMOVQ        X0, 16(AX)
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K4, X0
 	VMOVQ        X0, 24(AX)
 	ADDQ         $0x00000020, AX
@@ -14940,6 +15812,1057 @@ cached:
 	VZEROUPPER
 	RET
 
+// func sinFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·sinFloat32AVX512(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VCVTPS2PD    (DX), Z0
+	VCVTPS2PD    32(DX), Z1
+	VCVTPS2PD    64(DX), Z2
+	VCVTPS2PD    96(DX), Z3
+	ADDQ         $0x00000080, DX
+	VBROADCASTSD constants<>+384(SB), Z4
+	VBROADCASTSD constants<>+952(SB), Z5
+	VBROADCASTSD constants<>+8(SB), Z6
+	VMOVAPS      Z0, Z7
+	VFMADD213PD  Z6, Z5, Z7
+	VMOVAPS      Z1, Z8
+	VFMADD213PD  Z6, Z5, Z8
+	VMOVAPS      Z2, Z9
+	VFMADD213PD  Z6, Z5, Z9
+	VMOVAPS      Z3, Z10
+	VFMADD213PD  Z6, Z5, Z10
+	VADDPD       Z4, Z7, Z5
+	VADDPD       Z4, Z8, Z6
+	VADDPD       Z4, Z9, Z7
+	VADDPD       Z4, Z10, Z8
+	VSUBPD       Z4, Z5, Z9
+	VSUBPD       Z4, Z6, Z10
+	VSUBPD       Z4, Z7, Z11
+	VSUBPD       Z4, Z8, Z4
+	VBROADCASTSD constants<>+960(SB), Z12
+	VBROADCASTSD constants<>+968(SB), Z13
+	VMOVAPS      Z9, Z14
+	VFNMADD213PD Z0, Z13, Z14
+	VMOVAPS      Z10, Z0
+	VFNMADD213PD Z1, Z13, Z0
+	VMOVAPS      Z11, Z1
+	VFNMADD213PD Z2, Z13, Z1
+	VMOVAPS      Z4, Z2
+	VFNMADD213PD Z3, Z13, Z2
+	VMOVAPS      Z9, Z3
+	VFNMADD213PD Z14, Z12, Z3
+	VMOVAPS      Z10, Z9
+	VFNMADD213PD Z0, Z12, Z9
+	VMOVAPS      Z11, Z0
+	VFNMADD213PD Z1, Z12, Z0
+	VMOVAPS      Z4, Z1
+	VFNMADD213PD Z2, Z12, Z1
+	VMULPD       Z3, Z3, Z2
+	VMULPD       Z9, Z9, Z4
+	VMULPD       Z0, Z0, Z10
+	VMULPD       Z1, Z1, Z11
+	VBROADCASTSD constants<>+976(SB), Z12
+	VBROADCASTSD constants<>+984(SB), Z13
+	VMOVAPS      Z12, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z12, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z12, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+992(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z16, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+1000(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z16, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+1008(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z16, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+1016(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z16, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+1024(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z16, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+1032(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z2
+	VFMADD213PD  Z13, Z4, Z2
+	VMOVAPS      Z16, Z4
+	VFMADD213PD  Z13, Z10, Z4
+	VMOVAPS      Z12, Z10
+	VFMADD213PD  Z13, Z11, Z10
+	VMULPD       Z14, Z3, Z3
+	VMULPD       Z2, Z9, Z2
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z10, Z1, Z1
+	VPSLLQ       $0x3f, Z5, Z4
+	VPSLLQ       $0x3f, Z6, Z5
+	VPSLLQ       $0x3f, Z7, Z6
+	VPSLLQ       $0x3f, Z8, Z7
+	VXORPS       Z4, Z3, Z3
+	VXORPS       Z5, Z2, Z2
+	VXORPS       Z6, Z0, Z0
+	VXORPS       Z7, Z1, Z1
+	VCVTPD2PS    Z3, Y3
+	VMOVNTPS     Y3, (AX)
+	VCVTPD2PS    Z2, Y2
+	VMOVNTPS     Y2, 32(AX)
+	VCVTPD2PS    Z0, Y0
+	VMOVNTPS     Y0, 64(AX)
+	VCVTPD2PS    Z1, Y0
+	VMOVNTPS     Y0, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VCVTPS2PD    (DX), Z0
+	VCVTPS2PD    32(DX), Z1
+	VCVTPS2PD    64(DX), Z2
+	VCVTPS2PD    96(DX), Z3
+	ADDQ         $0x00000080, DX
+	VBROADCASTSD constants<>+384(SB), Z4
+	VBROADCASTSD constants<>+952(SB), Z5
+	VBROADCASTSD constants<>+8(SB), Z6
+	VMOVAPS      Z0, Z7
+	VFMADD213PD  Z6, Z5, Z7
+	VMOVAPS      Z1, Z8
+	VFMADD213PD  Z6, Z5, Z8
+	VMOVAPS      Z2, Z9
+	VFMADD213PD  Z6, Z5, Z9
+	VMOVAPS      Z3, Z10
+	VFMADD213PD  Z6, Z5, Z10
+	VADDPD       Z4, Z7, Z5
+	VADDPD       Z4, Z8, Z6
+	VADDPD       Z4, Z9, Z7
+	VADDPD       Z4, Z10, Z8
+	VSUBPD       Z4, Z5, Z9
+	VSUBPD       Z4, Z6, Z10
+	VSUBPD       Z4, Z7, Z11
+	VSUBPD       Z4, Z8, Z4
+	VBROADCASTSD constants<>+960(SB), Z12
+	VBROADCASTSD constants<>+968(SB), Z13
+	VMOVAPS      Z9, Z14
+	VFNMADD213PD Z0, Z13, Z14
+	VMOVAPS      Z10, Z0
+	VFNMADD213PD Z1, Z13, Z0
+	VMOVAPS      Z11, Z1
+	VFNMADD213PD Z2, Z13, Z1
+	VMOVAPS      Z4, Z2
+	VFNMADD213PD Z3, Z13, Z2
+	VMOVAPS      Z9, Z3
+	VFNMADD213PD Z14, Z12, Z3
+	VMOVAPS      Z10, Z9
+	VFNMADD213PD Z0, Z12, Z9
+	VMOVAPS      Z11, Z0
+	VFNMADD213PD Z1, Z12, Z0
+	VMOVAPS      Z4, Z1
+	VFNMADD213PD Z2, Z12, Z1
+	VMULPD       Z3, Z3, Z2
+	VMULPD       Z9, Z9, Z4
+	VMULPD       Z0, Z0, Z10
+	VMULPD       Z1, Z1, Z11
+	VBROADCASTSD constants<>+976(SB), Z12
+	VBROADCASTSD constants<>+984(SB), Z13
+	VMOVAPS      Z12, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z12, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z12, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+992(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z16, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+1000(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z16, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+1008(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z16, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+1016(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z16, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+1024(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z16, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+1032(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z2
+	VFMADD213PD  Z13, Z4, Z2
+	VMOVAPS      Z16, Z4
+	VFMADD213PD  Z13, Z10, Z4
+	VMOVAPS      Z12, Z10
+	VFMADD213PD  Z13, Z11, Z10
+	VMULPD       Z14, Z3, Z3
+	VMULPD       Z2, Z9, Z2
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z10, Z1, Z1
+	VPSLLQ       $0x3f, Z5, Z4
+	VPSLLQ       $0x3f, Z6, Z5
+	VPSLLQ       $0x3f, Z7, Z6
+	VPSLLQ       $0x3f, Z8, Z7
+	VXORPS       Z4, Z3, Z3
+	VXORPS       Z5, Z2, Z2
+	VXORPS       Z6, Z0, Z0
+	VXORPS       Z7, Z1, Z1
+	VCVTPD2PS    Z3, Y3
+	VMOVUPS      Y3, (AX)
+	VCVTPD2PS    Z2, Y2
+	VMOVUPS      Y2, 32(AX)
+	VCVTPD2PS    Z0, Y0
+	VMOVUPS      Y0, 64(AX)
+	VCVTPD2PS    Z1, Y0
+	VMOVUPS      Y0, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func cosFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·cosFloat32AVX512(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VCVTPS2PD    (DX), Z0
+	VCVTPS2PD    32(DX), Z1
+	VCVTPS2PD    64(DX), Z2
+	VCVTPS2PD    96(DX), Z3
+	ADDQ         $0x00000080, DX
+	VBROADCASTSD constants<>+384(SB), Z4
+	VBROADCASTSD constants<>+952(SB), Z5
+	VBROADCASTSD constants<>+496(SB), Z6
+	VMOVAPS      Z0, Z7
+	VFMADD213PD  Z6, Z5, Z7
+	VMOVAPS      Z1, Z8
+	VFMADD213PD  Z6, Z5, Z8
+	VMOVAPS      Z2, Z9
+	VFMADD213PD  Z6, Z5, Z9
+	VMOVAPS      Z3, Z10
+	VFMADD213PD  Z6, Z5, Z10
+	VADDPD       Z4, Z7, Z5
+	VADDPD       Z4, Z8, Z6
+	VADDPD       Z4, Z9, Z7
+	VADDPD       Z4, Z10, Z8
+	VSUBPD       Z4, Z5, Z9
+	VSUBPD       Z4, Z6, Z10
+	VSUBPD       Z4, Z7, Z11
+	VSUBPD       Z4, Z8, Z4
+	VBROADCASTSD constants<>+496(SB), Z12
+	VSUBPD       Z12, Z9, Z9
+	VSUBPD       Z12, Z10, Z10
+	VSUBPD       Z12, Z11, Z11
+	VSUBPD       Z12, Z4, Z4
+	VBROADCASTSD constants<>+960(SB), Z12
+	VBROADCASTSD constants<>+968(SB), Z13
+	VMOVAPS      Z9, Z14
+	VFNMADD213PD Z0, Z13, Z14
+	VMOVAPS      Z10, Z0
+	VFNMADD213PD Z1, Z13, Z0
+	VMOVAPS      Z11, Z1
+	VFNMADD213PD Z2, Z13, Z1
+	VMOVAPS      Z4, Z2
+	VFNMADD213PD Z3, Z13, Z2
+	VMOVAPS      Z9, Z3
+	VFNMADD213PD Z14, Z12, Z3
+	VMOVAPS      Z10, Z9
+	VFNMADD213PD Z0, Z12, Z9
+	VMOVAPS      Z11, Z0
+	VFNMADD213PD Z1, Z12, Z0
+	VMOVAPS      Z4, Z1
+	VFNMADD213PD Z2, Z12, Z1
+	VMULPD       Z3, Z3, Z2
+	VMULPD       Z9, Z9, Z4
+	VMULPD       Z0, Z0, Z10
+	VMULPD       Z1, Z1, Z11
+	VBROADCASTSD constants<>+976(SB), Z12
+	VBROADCASTSD constants<>+984(SB), Z13
+	VMOVAPS      Z12, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z12, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z12, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+992(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z16, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+1000(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z16, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+1008(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z16, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+1016(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z16, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+1024(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z16, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+1032(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z2
+	VFMADD213PD  Z13, Z4, Z2
+	VMOVAPS      Z16, Z4
+	VFMADD213PD  Z13, Z10, Z4
+	VMOVAPS      Z12, Z10
+	VFMADD213PD  Z13, Z11, Z10
+	VMULPD       Z14, Z3, Z3
+	VMULPD       Z2, Z9, Z2
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z10, Z1, Z1
+	VPSLLQ       $0x3f, Z5, Z4
+	VPSLLQ       $0x3f, Z6, Z5
+	VPSLLQ       $0x3f, Z7, Z6
+	VPSLLQ       $0x3f, Z8, Z7
+	VXORPS       Z4, Z3, Z3
+	VXORPS       Z5, Z2, Z2
+	VXORPS       Z6, Z0, Z0
+	VXORPS       Z7, Z1, Z1
+	VCVTPD2PS    Z3, Y3
+	VMOVNTPS     Y3, (AX)
+	VCVTPD2PS    Z2, Y2
+	VMOVNTPS     Y2, 32(AX)
+	VCVTPD2PS    Z0, Y0
+	VMOVNTPS     Y0, 64(AX)
+	VCVTPD2PS    Z1, Y0
+	VMOVNTPS     Y0, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VCVTPS2PD    (DX), Z0
+	VCVTPS2PD    32(DX), Z1
+	VCVTPS2PD    64(DX), Z2
+	VCVTPS2PD    96(DX), Z3
+	ADDQ         $0x00000080, DX
+	VBROADCASTSD constants<>+384(SB), Z4
+	VBROADCASTSD constants<>+952(SB), Z5
+	VBROADCASTSD constants<>+496(SB), Z6
+	VMOVAPS      Z0, Z7
+	VFMADD213PD  Z6, Z5, Z7
+	VMOVAPS      Z1, Z8
+	VFMADD213PD  Z6, Z5, Z8
+	VMOVAPS      Z2, Z9
+	VFMADD213PD  Z6, Z5, Z9
+	VMOVAPS      Z3, Z10
+	VFMADD213PD  Z6, Z5, Z10
+	VADDPD       Z4, Z7, Z5
+	VADDPD       Z4, Z8, Z6
+	VADDPD       Z4, Z9, Z7
+	VADDPD       Z4, Z10, Z8
+	VSUBPD       Z4, Z5, Z9
+	VSUBPD       Z4, Z6, Z10
+	VSUBPD       Z4, Z7, Z11
+	VSUBPD       Z4, Z8, Z4
+	VBROADCASTSD constants<>+496(SB), Z12
+	VSUBPD       Z12, Z9, Z9
+	VSUBPD       Z12, Z10, Z10
+	VSUBPD       Z12, Z11, Z11
+	VSUBPD       Z12, Z4, Z4
+	VBROADCASTSD constants<>+960(SB), Z12
+	VBROADCASTSD constants<>+968(SB), Z13
+	VMOVAPS      Z9, Z14
+	VFNMADD213PD Z0, Z13, Z14
+	VMOVAPS      Z10, Z0
+	VFNMADD213PD Z1, Z13, Z0
+	VMOVAPS      Z11, Z1
+	VFNMADD213PD Z2, Z13, Z1
+	VMOVAPS      Z4, Z2
+	VFNMADD213PD Z3, Z13, Z2
+	VMOVAPS      Z9, Z3
+	VFNMADD213PD Z14, Z12, Z3
+	VMOVAPS      Z10, Z9
+	VFNMADD213PD Z0, Z12, Z9
+	VMOVAPS      Z11, Z0
+	VFNMADD213PD Z1, Z12, Z0
+	VMOVAPS      Z4, Z1
+	VFNMADD213PD Z2, Z12, Z1
+	VMULPD       Z3, Z3, Z2
+	VMULPD       Z9, Z9, Z4
+	VMULPD       Z0, Z0, Z10
+	VMULPD       Z1, Z1, Z11
+	VBROADCASTSD constants<>+976(SB), Z12
+	VBROADCASTSD constants<>+984(SB), Z13
+	VMOVAPS      Z12, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z12, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z12, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+992(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z16, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+1000(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z16, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+1008(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z16, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+1016(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z16, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+1024(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z15
+	VFMADD213PD  Z13, Z4, Z15
+	VMOVAPS      Z16, Z16
+	VFMADD213PD  Z13, Z10, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD constants<>+1032(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z13, Z2, Z14
+	VMOVAPS      Z15, Z2
+	VFMADD213PD  Z13, Z4, Z2
+	VMOVAPS      Z16, Z4
+	VFMADD213PD  Z13, Z10, Z4
+	VMOVAPS      Z12, Z10
+	VFMADD213PD  Z13, Z11, Z10
+	VMULPD       Z14, Z3, Z3
+	VMULPD       Z2, Z9, Z2
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z10, Z1, Z1
+	VPSLLQ       $0x3f, Z5, Z4
+	VPSLLQ       $0x3f, Z6, Z5
+	VPSLLQ       $0x3f, Z7, Z6
+	VPSLLQ       $0x3f, Z8, Z7
+	VXORPS       Z4, Z3, Z3
+	VXORPS       Z5, Z2, Z2
+	VXORPS       Z6, Z0, Z0
+	VXORPS       Z7, Z1, Z1
+	VCVTPD2PS    Z3, Y3
+	VMOVUPS      Y3, (AX)
+	VCVTPD2PS    Z2, Y2
+	VMOVUPS      Y2, 32(AX)
+	VCVTPD2PS    Z0, Y0
+	VMOVUPS      Y0, 64(AX)
+	VCVTPD2PS    Z1, Y0
+	VMOVUPS      Y0, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func powFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·powFloat32AVX512(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVQ  b+16(FP), BX
+	MOVB  stream+40(FP), SI
+	TESTB SI, SI
+	JZ    cached
+
+streamed:
+	VCVTPS2PD    (DX), Z0
+	VCVTPS2PD    32(DX), Z1
+	ADDQ         $0x00000040, DX
+	VCVTPS2PD    (BX), Z2
+	VCVTPS2PD    32(BX), Z3
+	ADDQ         $0x00000040, BX
+	VBROADCASTSD constants<>+360(SB), Z4
+	VANDNPS      Z0, Z4, Z5
+	VANDNPS      Z1, Z4, Z4
+	VGETMANTPD   $0x0f, Z5, Z18
+	VGETMANTPD   $0x0f, Z4, Z19
+	VGETEXPPD    Z5, Z20
+	VGETEXPPD    Z4, Z21
+	VGETEXPPD    Z18, Z22
+	VGETEXPPD    Z19, Z23
+	VSUBPD       Z22, Z20, Z20
+	VSUBPD       Z23, Z21, Z21
+	VBROADCASTSD constants<>+504(SB), Z22
+	VSUBPD       Z22, Z18, Z18
+	VSUBPD       Z22, Z19, Z19
+	VBROADCASTSD constants<>+584(SB), Z22
+	VADDPD       Z22, Z18, Z23
+	VADDPD       Z22, Z19, Z22
+	VDIVPD       Z23, Z18, Z23
+	VDIVPD       Z22, Z19, Z22
+	VMULPD       Z23, Z23, Z24
+	VMULPD       Z22, Z22, Z25
+	VBROADCASTSD constants<>+496(SB), Z26
+	VMULPD       Z26, Z18, Z27
+	VMULPD       Z26, Z19, Z26
+	VMULPD       Z18, Z27, Z27
+	VMULPD       Z19, Z26, Z26
+	VBROADCASTSD constants<>+592(SB), Z28
+	VBROADCASTSD constants<>+600(SB), Z29
+	VMOVAPS      Z28, Z30
+	VFMADD213PD  Z29, Z24, Z30
+	VMOVAPS      Z28, Z28
+	VFMADD213PD  Z29, Z25, Z28
+	VBROADCASTSD constants<>+608(SB), Z29
+	VMOVAPS      Z30, Z30
+	VFMADD213PD  Z29, Z24, Z30
+	VMOVAPS      Z28, Z28
+	VFMADD213PD  Z29, Z25, Z28
+	VBROADCASTSD constants<>+616(SB), Z29
+	VMOVAPS      Z30, Z30
+	VFMADD213PD  Z29, Z24, Z30
+	VMOVAPS      Z28, Z28
+	VFMADD213PD  Z29, Z25, Z28
+	VBROADCASTSD constants<>+624(SB), Z29
+	VMOVAPS      Z30, Z30
+	VFMADD213PD  Z29, Z24, Z30
+	VMOVAPS      Z28, Z28
+	VFMADD213PD  Z29, Z25, Z28
+	VBROADCASTSD constants<>+632(SB), Z29
+	VMOVAPS      Z30, Z30
+	VFMADD213PD  Z29, Z24, Z30
+	VMOVAPS      Z28, Z28
+	VFMADD213PD  Z29, Z25, Z28
+	VBROADCASTSD constants<>+640(SB), Z29
+	VMOVAPS      Z30, Z30
+	VFMADD213PD  Z29, Z24, Z30
+	VMOVAPS      Z28, Z28
+	VFMADD213PD  Z29, Z25, Z28
+	VBROADCASTSD constants<>+648(SB), Z29
+	VMOVAPS      Z30, Z30
+	VFMADD213PD  Z29, Z24, Z30
+	VMOVAPS      Z28, Z28
+	VFMADD213PD  Z29, Z25, Z28
+	VMOVAPS      Z30, Z29
+	VFMADD213PD  Z27, Z24, Z29
+	VMOVAPS      Z28, Z24
+	VFMADD213PD  Z26, Z25, Z24
+	VBROADCASTSD constants<>+360(SB), Z25
+	VXORPS       Z25, Z27, Z27
+	VXORPS       Z25, Z26, Z25
+	VMOVAPS      Z23, Z23
+	VFMADD213PD  Z27, Z29, Z23
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z25, Z24, Z22
+	VBROADCASTSD constants<>+408(SB), Z24
+	VBROADCASTSD constants<>+400(SB), Z25
+	VMOVAPS      Z20, Z26
+	VFMADD213PD  Z23, Z25, Z26
+	VMOVAPS      Z21, Z23
+	VFMADD213PD  Z22, Z25, Z23
+	VADDPD       Z26, Z18, Z18
+	VADDPD       Z23, Z19, Z19
+	VMOVAPS      Z20, Z20
+	VFMADD213PD  Z18, Z24, Z20
+	VMOVAPS      Z21, Z18
+	VFMADD213PD  Z19, Z24, Z18
+	VMULPD       Z2, Z20, Z19
+	VMULPD       Z3, Z18, Z18
+	VBROADCASTSD constants<>+504(SB), Z20
+	VCMPPD       $0x00, Z20, Z5, K1
+	VCMPPD       $0x00, Z20, Z4, K2
+	VBROADCASTSD constants<>+8(SB), Z4
+	VBLENDMPD    Z4, Z19, K1, Z6
+	VBLENDMPD    Z4, Z18, K2, Z7
+	VBROADCASTSD constants<>+8(SB), Z4
+	VCMPPD       $0x00, Z4, Z2, K1
+	VCMPPD       $0x00, Z4, Z3, K2
+	VBROADCASTSD constants<>+8(SB), Z4
+	VBLENDMPD    Z4, Z6, K1, Z8
+	VBLENDMPD    Z4, Z7, K2, Z9
+	VBROADCASTSD constants<>+368(SB), Z4
+	VMAXPD       Z8, Z4, Z5
+	VMAXPD       Z9, Z4, Z4
+	VBROADCASTSD constants<>+376(SB), Z18
+	VMINPD       Z5, Z18, Z5
+	VMINPD       Z4, Z18, Z4
+	VBROADCASTSD constants<>+384(SB), Z18
+	VBROADCASTSD constants<>+392(SB), Z19
+	VMOVAPS      Z5, Z20
+	VFMADD213PD  Z18, Z19, Z20
+	VMOVAPS      Z4, Z21
+	VFMADD213PD  Z18, Z19, Z21
+	VSUBPD       Z18, Z20, Z19
+	VSUBPD       Z18, Z21, Z18
+	VBROADCASTSD constants<>+400(SB), Z20
+	VBROADCASTSD constants<>+408(SB), Z21
+	VMOVAPS      Z19, Z22
+	VFNMADD213PD Z5, Z21, Z22
+	VMOVAPS      Z18, Z5
+	VFNMADD213PD Z4, Z21, Z5
+	VMOVAPS      Z19, Z4
+	VFNMADD213PD Z22, Z20, Z4
+	VMOVAPS      Z18, Z21
+	VFNMADD213PD Z5, Z20, Z21
+	VBROADCASTSD constants<>+416(SB), Z5
+	VBROADCASTSD constants<>+424(SB), Z20
+	VMOVAPS      Z5, Z22
+	VFMADD213PD  Z20, Z4, Z22
+	VMOVAPS      Z5, Z5
+	VFMADD213PD  Z20, Z21, Z5
+	VBROADCASTSD constants<>+432(SB), Z20
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z20, Z4, Z22
+	VMOVAPS      Z5, Z5
+	VFMADD213PD  Z20, Z21, Z5
+	VBROADCASTSD constants<>+440(SB), Z20
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z20, Z4, Z22
+	VMOVAPS      Z5, Z5
+	VFMADD213PD  Z20, Z21, Z5
+	VBROADCASTSD constants<>+448(SB), Z20
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z20, Z4, Z22
+	VMOVAPS      Z5, Z5
+	VFMADD213PD  Z20, Z21, Z5
+	VBROADCASTSD constants<>+456(SB), Z20
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z20, Z4, Z22
+	VMOVAPS      Z5, Z5
+	VFMADD213PD  Z20, Z21, Z5
+	VBROADCASTSD constants<>+464(SB), Z20
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z20, Z4, Z22
+	VMOVAPS      Z5, Z5
+	VFMADD213PD  Z20, Z21, Z5
+	VBROADCASTSD constants<>+472(SB), Z20
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z20, Z4, Z22
+	VMOVAPS      Z5, Z5
+	VFMADD213PD  Z20, Z21, Z5
+	VBROADCASTSD constants<>+480(SB), Z20
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z20, Z4, Z22
+	VMOVAPS      Z5, Z5
+	VFMADD213PD  Z20, Z21, Z5
+	VBROADCASTSD constants<>+488(SB), Z20
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z20, Z4, Z22
+	VMOVAPS      Z5, Z5
+	VFMADD213PD  Z20, Z21, Z5
+	VBROADCASTSD constants<>+496(SB), Z20
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z20, Z4, Z22
+	VMOVAPS      Z5, Z5
+	VFMADD213PD  Z20, Z21, Z5
+	VMULPD       Z4, Z4, Z20
+	VMULPD       Z21, Z21, Z23
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z4, Z20, Z22
+	VMOVAPS      Z5, Z4
+	VFMADD213PD  Z21, Z23, Z4
+	VBROADCASTSD constants<>+504(SB), Z5
+	VADDPD       Z5, Z22, Z20
+	VADDPD       Z5, Z4, Z4
+	VSCALEFPD    Z19, Z20, Z5
+	VSCALEFPD    Z18, Z4, Z4
+	VBROADCASTSD constants<>+496(SB), Z18
+	VMULPD       Z18, Z2, Z19
+	VMULPD       Z18, Z3, Z18
+	VRNDSCALEPD  $0x08, Z19, Z20
+	VRNDSCALEPD  $0x08, Z18, Z21
+	VCMPPD       $0x00, Z19, Z20, K1
+	VCMPPD       $0x00, Z18, Z21, K2
+	VBROADCASTSD constants<>+360(SB), Z18
+	VXORPS       Z18, Z5, Z19
+	VXORPS       Z18, Z4, Z18
+	VBLENDMPD    Z5, Z19, K1, Z10
+	VBLENDMPD    Z4, Z18, K2, Z11
+	VADDPD       Z0, Z0, Z18
+	VADDPD       Z1, Z1, Z19
+	VCMPPD       $0x00, Z0, Z18, K1
+	VCMPPD       $0x00, Z1, Z19, K2
+	VBROADCASTSD constants<>+1040(SB), Z18
+	VBLENDMPD    Z5, Z18, K1, Z12
+	VBLENDMPD    Z4, Z18, K2, Z13
+	VRNDSCALEPD  $0x08, Z2, Z18
+	VRNDSCALEPD  $0x08, Z3, Z19
+	VCMPPD       $0x00, Z2, Z18, K1
+	VCMPPD       $0x00, Z3, Z19, K2
+	VBLENDMPD    Z10, Z12, K1, Z14
+	VBLENDMPD    Z11, Z13, K2, Z15
+	VPMOVQ2M     Z0, K1
+	VPMOVQ2M     Z1, K2
+	VBLENDMPD    Z14, Z5, K1, Z16
+	VBLENDMPD    Z15, Z4, K2, Z17
+	VCVTPD2PS    Z16, Y0
+	VMOVNTPS     Y0, (AX)
+	VCVTPD2PS    Z17, Y0
+	VMOVNTPS     Y0, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x10, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VCVTPS2PD    (DX), Z0
+	VCVTPS2PD    32(DX), Z1
+	ADDQ         $0x00000040, DX
+	VCVTPS2PD    (BX), Z2
+	VCVTPS2PD    32(BX), Z3
+	ADDQ         $0x00000040, BX
+	VBROADCASTSD constants<>+360(SB), Z4
+	VANDNPS      Z0, Z4, Z5
+	VANDNPS      Z1, Z4, Z4
+	VGETMANTPD   $0x0f, Z5, Z18
+	VGETMANTPD   $0x0f, Z4, Z19
+	VGETEXPPD    Z5, Z20
+	VGETEXPPD    Z4, Z21
+	VGETEXPPD    Z18, Z22
+	VGETEXPPD    Z19, Z23
+	VSUBPD       Z22, Z20, Z20
+	VSUBPD       Z23, Z21, Z21
+	VBROADCASTSD constants<>+504(SB), Z22
+	VSUBPD       Z22, Z18, Z18
+	VSUBPD       Z22, Z19, Z19
+	VBROADCASTSD constants<>+584(SB), Z22
+	VADDPD       Z22, Z18, Z23
+	VADDPD       Z22, Z19, Z22
+	VDIVPD       Z23, Z18, Z23
+	VDIVPD       Z22, Z19, Z22
+	VMULPD       Z23, Z23, Z24
+	VMULPD       Z22, Z22, Z25
+	VBROADCASTSD constants<>+496(SB), Z26
+	VMULPD       Z26, Z18, Z27
+	VMULPD       Z26, Z19, Z26
+	VMULPD       Z18, Z27, Z27
+	VMULPD       Z19, Z26, Z26
+	VBROADCASTSD constants<>+592(SB), Z28
+	VBROADCASTSD constants<>+600(SB), Z29
+	VMOVAPS      Z28, Z30
+	VFMADD213PD  Z29, Z24, Z30
+	VMOVAPS      Z28, Z28
+	VFMADD213PD  Z29, Z25, Z28
+	VBROADCASTSD constants<>+608(SB), Z29
+	VMOVAPS      Z30, Z30
+	VFMADD213PD  Z29, Z24, Z30
+	VMOVAPS      Z28, Z28
+	VFMADD213PD  Z29, Z25, Z28
+	VBROADCASTSD constants<>+616(SB), Z29
+	VMOVAPS      Z30, Z30
+	VFMADD213PD  Z29, Z24, Z30
+	VMOVAPS      Z28, Z28
+	VFMADD213PD  Z29, Z25, Z28
+	VBROADCASTSD constants<>+624(SB), Z29
+	VMOVAPS      Z30, Z30
+	VFMADD213PD  Z29, Z24, Z30
+	VMOVAPS      Z28, Z28
+	VFMADD213PD  Z29, Z25, Z28
+	VBROADCASTSD constants<>+632(SB), Z29
+	VMOVAPS      Z30, Z30
+	VFMADD213PD  Z29, Z24, Z30
+	VMOVAPS      Z28, Z28
+	VFMADD213PD  Z29, Z25, Z28
+	VBROADCASTSD constants<>+640(SB), Z29
+	VMOVAPS      Z30, Z30
+	VFMADD213PD  Z29, Z24, Z30
+	VMOVAPS      Z28, Z28
+	VFMADD213PD  Z29, Z25, Z28
+	VBROADCASTSD constants<>+648(SB), Z29
+	VMOVAPS      Z30, Z30
+	VFMADD213PD  Z29, Z24, Z30
+	VMOVAPS      Z28, Z28
+	VFMADD213PD  Z29, Z25, Z28
+	VMOVAPS      Z30, Z29
+	VFMADD213PD  Z27, Z24, Z29
+	VMOVAPS      Z28, Z24
+	VFMADD213PD  Z26, Z25, Z24
+	VBROADCASTSD constants<>+360(SB), Z25
+	VXORPS       Z25, Z27, Z27
+	VXORPS       Z25, Z26, Z25
+	VMOVAPS      Z23, Z23
+	VFMADD213PD  Z27, Z29, Z23
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z25, Z24, Z22
+	VBROADCASTSD constants<>+408(SB), Z24
+	VBROADCASTSD constants<>+400(SB), Z25
+	VMOVAPS      Z20, Z26
+	VFMADD213PD  Z23, Z25, Z26
+	VMOVAPS      Z21, Z23
+	VFMADD213PD  Z22, Z25, Z23
+	VADDPD       Z26, Z18, Z18
+	VADDPD       Z23, Z19, Z19
+	VMOVAPS      Z20, Z20
+	VFMADD213PD  Z18, Z24, Z20
+	VMOVAPS      Z21, Z18
+	VFMADD213PD  Z19, Z24, Z18
+	VMULPD       Z2, Z20, Z19
+	VMULPD       Z3, Z18, Z18
+	VBROADCASTSD constants<>+504(SB), Z20
+	VCMPPD       $0x00, Z20, Z5, K1
+	VCMPPD       $0x00, Z20, Z4, K2
+	VBROADCASTSD constants<>+8(SB), Z4
+	VBLENDMPD    Z4, Z19, K1, Z6
+	VBLENDMPD    Z4, Z18, K2, Z7
+	VBROADCASTSD constants<>+8(SB), Z4
+	VCMPPD       $0x00, Z4, Z2, K1
+	VCMPPD       $0x00, Z4, Z3, K2
+	VBROADCASTSD constants<>+8(SB), Z4
+	VBLENDMPD    Z4, Z6, K1, Z8
+	VBLENDMPD    Z4, Z7, K2, Z9
+	VBROADCASTSD constants<>+368(SB), Z4
+	VMAXPD       Z8, Z4, Z5
+	VMAXPD       Z9, Z4, Z4
+	VBROADCASTSD constants<>+376(SB), Z18
+	VMINPD       Z5, Z18, Z5
+	VMINPD       Z4, Z18, Z4
+	VBROADCASTSD constants<>+384(SB), Z18
+	VBROADCASTSD constants<>+392(SB), Z19
+	VMOVAPS      Z5, Z20
+	VFMADD213PD  Z18, Z19, Z20
+	VMOVAPS      Z4, Z21
+	VFMADD213PD  Z18, Z19, Z21
+	VSUBPD       Z18, Z20, Z19
+	VSUBPD       Z18, Z21, Z18
+	VBROADCASTSD constants<>+400(SB), Z20
+	VBROADCASTSD constants<>+408(SB), Z21
+	VMOVAPS      Z19, Z22
+	VFNMADD213PD Z5, Z21, Z22
+	VMOVAPS      Z18, Z5
+	VFNMADD213PD Z4, Z21, Z5
+	VMOVAPS      Z19, Z4
+	VFNMADD213PD Z22, Z20, Z4
+	VMOVAPS      Z18, Z21
+	VFNMADD213PD Z5, Z20, Z21
+	VBROADCASTSD constants<>+416(SB), Z5
+	VBROADCASTSD constants<>+424(SB), Z20
+	VMOVAPS      Z5, Z22
+	VFMADD213PD  Z20, Z4, Z22
+	VMOVAPS      Z5, Z5
+	VFMADD213PD  Z20, Z21, Z5
+	VBROADCASTSD constants<>+432(SB), Z20
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z20, Z4, Z22
+	VMOVAPS      Z5, Z5
+	VFMADD213PD  Z20, Z21, Z5
+	VBROADCASTSD constants<>+440(SB), Z20
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z20, Z4, Z22
+	VMOVAPS      Z5, Z5
+	VFMADD213PD  Z20, Z21, Z5
+	VBROADCASTSD constants<>+448(SB), Z20
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z20, Z4, Z22
+	VMOVAPS      Z5, Z5
+	VFMADD213PD  Z20, Z21, Z5
+	VBROADCASTSD constants<>+456(SB), Z20
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z20, Z4, Z22
+	VMOVAPS      Z5, Z5
+	VFMADD213PD  Z20, Z21, Z5
+	VBROADCASTSD constants<>+464(SB), Z20
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z20, Z4, Z22
+	VMOVAPS      Z5, Z5
+	VFMADD213PD  Z20, Z21, Z5
+	VBROADCASTSD constants<>+472(SB), Z20
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z20, Z4, Z22
+	VMOVAPS      Z5, Z5
+	VFMADD213PD  Z20, Z21, Z5
+	VBROADCASTSD constants<>+480(SB), Z20
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z20, Z4, Z22
+	VMOVAPS      Z5, Z5
+	VFMADD213PD  Z20, Z21, Z5
+	VBROADCASTSD constants<>+488(SB), Z20
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z20, Z4, Z22
+	VMOVAPS      Z5, Z5
+	VFMADD213PD  Z20, Z21, Z5
+	VBROADCASTSD constants<>+496(SB), Z20
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z20, Z4, Z22
+	VMOVAPS      Z5, Z5
+	VFMADD213PD  Z20, Z21, Z5
+	VMULPD       Z4, Z4, Z20
+	VMULPD       Z21, Z21, Z23
+	VMOVAPS      Z22, Z22
+	VFMADD213PD  Z4, Z20, Z22
+	VMOVAPS      Z5, Z4
+	VFMADD213PD  Z21, Z23, Z4
+	VBROADCASTSD constants<>+504(SB), Z5
+	VADDPD       Z5, Z22, Z20
+	VADDPD       Z5, Z4, Z4
+	VSCALEFPD    Z19, Z20, Z5
+	VSCALEFPD    Z18, Z4, Z4
+	VBROADCASTSD constants<>+496(SB), Z18
+	VMULPD       Z18, Z2, Z19
+	VMULPD       Z18, Z3, Z18
+	VRNDSCALEPD  $0x08, Z19, Z20
+	VRNDSCALEPD  $0x08, Z18, Z21
+	VCMPPD       $0x00, Z19, Z20, K1
+	VCMPPD       $0x00, Z18, Z21, K2
+	VBROADCASTSD constants<>+360(SB), Z18
+	VXORPS       Z18, Z5, Z19
+	VXORPS       Z18, Z4, Z18
+	VBLENDMPD    Z5, Z19, K1, Z10
+	VBLENDMPD    Z4, Z18, K2, Z11
+	VADDPD       Z0, Z0, Z18
+	VADDPD       Z1, Z1, Z19
+	VCMPPD       $0x00, Z0, Z18, K1
+	VCMPPD       $0x00, Z1, Z19, K2
+	VBROADCASTSD constants<>+1040(SB), Z18
+	VBLENDMPD    Z5, Z18, K1, Z12
+	VBLENDMPD    Z4, Z18, K2, Z13
+	VRNDSCALEPD  $0x08, Z2, Z18
+	VRNDSCALEPD  $0x08, Z3, Z19
+	VCMPPD       $0x00, Z2, Z18, K1
+	VCMPPD       $0x00, Z3, Z19, K2
+	VBLENDMPD    Z10, Z12, K1, Z14
+	VBLENDMPD    Z11, Z13, K2, Z15
+	VPMOVQ2M     Z0, K1
+	VPMOVQ2M     Z1, K2
+	VBLENDMPD    Z14, Z5, K1, Z16
+	VBLENDMPD    Z15, Z4, K2, Z17
+	VCVTPD2PS    Z16, Y0
+	VMOVUPS      Y0, (AX)
+	VCVTPD2PS    Z17, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x10, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
 // func addWidenedAVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
 // Requires: AVX, AVX512F
 TEXT ·addWidenedAVX512(SB), NOSPLIT, $0-41
@@ -15218,26 +17141,26 @@ streamed:
 	VMOVUPS      64(DX), Z1
 	ADDQ         $0x00000080, DX
 	VPSRLD       $0x10, Z0, Z2
-	VBROADCASTSS constants<>+952(SB), Z3
+	VBROADCASTSS constants<>+1048(SB), Z3
 	VANDPS       Z3, Z2, Z2
-	VBROADCASTSS constants<>+960(SB), Z3
+	VBROADCASTSS constants<>+1056(SB), Z3
 	VPADDD       Z3, Z0, Z3
 	VPADDD       Z2, Z3, Z2
 	VPSRLD       $0x10, Z2, Z2
 	VCMPPS       $0x03, Z0, Z0, K1
-	VBROADCASTSS constants<>+968(SB), Z0
+	VBROADCASTSS constants<>+1064(SB), Z0
 	VBLENDMPS    Z0, Z2, K1, Z4
 	VPMOVDW      Z4, Y0
 	VMOVNTPS     Y0, (AX)
 	VPSRLD       $0x10, Z1, Z0
-	VBROADCASTSS constants<>+952(SB), Z2
+	VBROADCASTSS constants<>+1048(SB), Z2
 	VANDPS       Z2, Z0, Z0
-	VBROADCASTSS constants<>+960(SB), Z2
+	VBROADCASTSS constants<>+1056(SB), Z2
 	VPADDD       Z2, Z1, Z2
 	VPADDD       Z0, Z2, Z0
 	VPSRLD       $0x10, Z0, Z0
 	VCMPPS       $0x03, Z1, Z1, K1
-	VBROADCASTSS constants<>+968(SB), Z1
+	VBROADCASTSS constants<>+1064(SB), Z1
 	VBLENDMPS    Z1, Z0, K1, Z5
 	VPMOVDW      Z5, Y0
 	VMOVNTPS     Y0, 32(AX)
@@ -15252,26 +17175,26 @@ cached:
 	VMOVUPS      64(DX), Z1
 	ADDQ         $0x00000080, DX
 	VPSRLD       $0x10, Z0, Z2
-	VBROADCASTSS constants<>+952(SB), Z3
+	VBROADCASTSS constants<>+1048(SB), Z3
 	VANDPS       Z3, Z2, Z2
-	VBROADCASTSS constants<>+960(SB), Z3
+	VBROADCASTSS constants<>+1056(SB), Z3
 	VPADDD       Z3, Z0, Z3
 	VPADDD       Z2, Z3, Z2
 	VPSRLD       $0x10, Z2, Z2
 	VCMPPS       $0x03, Z0, Z0, K1
-	VBROADCASTSS constants<>+968(SB), Z0
+	VBROADCASTSS constants<>+1064(SB), Z0
 	VBLENDMPS    Z0, Z2, K1, Z4
 	VPMOVDW      Z4, Y0
 	VMOVUPS      Y0, (AX)
 	VPSRLD       $0x10, Z1, Z0
-	VBROADCASTSS constants<>+952(SB), Z2
+	VBROADCASTSS constants<>+1048(SB), Z2
 	VANDPS       Z2, Z0, Z0
-	VBROADCASTSS constants<>+960(SB), Z2
+	VBROADCASTSS constants<>+1056(SB), Z2
 	VPADDD       Z2, Z1, Z2
 	VPADDD       Z0, Z2, Z0
 	VPSRLD       $0x10, Z0, Z0
 	VCMPPS       $0x03, Z1, Z1, K1
-	VBROADCASTSS constants<>+968(SB), Z1
+	VBROADCASTSS constants<>+1064(SB), Z1
 	VBLENDMPS    Z1, Z0, K1, Z5
 	VPMOVDW      Z5, Y0
 	VMOVUPS      Y0, 32(AX)
@@ -15404,12 +17327,12 @@ cached:
 	ADDQ         $0x00000080, DX
 	VBROADCASTSS constants<>+8(SB), Z2
 	VCMPPS       $0x04, Z2, Z0, K1
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVUPS      X0, (AX)
 	VBROADCASTSS constants<>+8(SB), Z0
 	VCMPPS       $0x04, Z0, Z1, K1
-	VBROADCASTSS constants<>+1256(SB), X0
+	VBROADCASTSS constants<>+1352(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVUPS      X0, 16(AX)
 	ADDQ         $0x00000020, AX
@@ -16045,6 +17968,128 @@ loop:
 	VZEROUPPER
 	RET
 
+// func addRowsFloat32AVX512(sums uintptr, src uintptr, row int, n int)
+// Requires: AVX, AVX512F
+TEXT ·addRowsFloat32AVX512(SB), NOSPLIT, $0-32
+	MOVQ sums+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ row+16(FP), DX
+	MOVQ n+24(FP), SI
+
+loop:
+	VMOVUPS   (AX), Z0
+	VMOVUPS   64(AX), Z1
+	VMOVUPS   128(AX), Z2
+	VMOVUPS   192(AX), Z3
+	MOVQ      CX, BX
+	VCVTPS2PD (BX), Z4
+	VCVTPS2PD 32(BX), Z5
+	VCVTPS2PD 64(BX), Z6
+	VCVTPS2PD 96(BX), Z7
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z7, Z3, Z3
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Z4
+	VCVTPS2PD 32(BX), Z5
+	VCVTPS2PD 64(BX), Z6
+	VCVTPS2PD 96(BX), Z7
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z7, Z3, Z3
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Z4
+	VCVTPS2PD 32(BX), Z5
+	VCVTPS2PD 64(BX), Z6
+	VCVTPS2PD 96(BX), Z7
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z7, Z3, Z3
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Z4
+	VCVTPS2PD 32(BX), Z5
+	VCVTPS2PD 64(BX), Z6
+	VCVTPS2PD 96(BX), Z7
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z7, Z3, Z3
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Z4
+	VCVTPS2PD 32(BX), Z5
+	VCVTPS2PD 64(BX), Z6
+	VCVTPS2PD 96(BX), Z7
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z7, Z3, Z3
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Z4
+	VCVTPS2PD 32(BX), Z5
+	VCVTPS2PD 64(BX), Z6
+	VCVTPS2PD 96(BX), Z7
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z7, Z3, Z3
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Z4
+	VCVTPS2PD 32(BX), Z5
+	VCVTPS2PD 64(BX), Z6
+	VCVTPS2PD 96(BX), Z7
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z7, Z3, Z3
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Z4
+	VCVTPS2PD 32(BX), Z5
+	VCVTPS2PD 64(BX), Z6
+	VCVTPS2PD 96(BX), Z7
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z7, Z3, Z3
+	ADDQ      DX, BX
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, 128(AX)
+	VMOVUPS   Z3, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000080, CX
+	SUBQ      $0x20, SI
+	JG        loop
+	VZEROUPPER
+	RET
+
+// func findFloat32AVX512(src uintptr, n int, best float64) int
+// Requires: AVX, AVX512F
+TEXT ·findFloat32AVX512(SB), NOSPLIT, $0-32
+	MOVQ         src+0(FP), AX
+	VMOVSD       best+16(FP), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	XORQ         CX, CX
+	MOVQ         n+8(FP), DX
+
+loop:
+	VMOVUPS  (AX), Z1
+	VCMPPS   $0x08, Z0, Z1, K1
+	KORTESTW K1, K1
+	JNZ      done
+	ADDQ     $0x00000040, AX
+	ADDQ     $0x10, CX
+	SUBQ     $0x10, DX
+	JG       loop
+
+done:
+	MOVQ CX, ret+24(FP)
+	VZEROUPPER
+	RET
+
 // func dotsFloat32AVX512(sums uintptr, a uintptr, aRow int, b uintptr, k int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·dotsFloat32AVX512(SB), NOSPLIT, $0-40
@@ -16121,21 +18166,21 @@ loop:
 	VZEROUPPER
 	RET
 
-// func tile1x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile1x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x1Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R8
 
 loop:
 	VMOVUPS      (SI), Z1
@@ -16146,8 +18191,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -16165,23 +18210,23 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile1x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile1x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x2Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R8
 
 loop:
 	VMOVUPS      (SI), Z2
@@ -16194,8 +18239,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -16216,12 +18261,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile1x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile1x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x3Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -16230,11 +18275,11 @@ TEXT ·tile1x3Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R8
 
 loop:
 	VMOVUPS      (SI), Z3
@@ -16249,8 +18294,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -16274,12 +18319,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile1x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile1x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x4Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -16290,11 +18335,11 @@ TEXT ·tile1x4Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R8
 
 loop:
 	VMOVUPS      (SI), Z4
@@ -16311,8 +18356,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -16339,12 +18384,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x1Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -16352,11 +18397,11 @@ TEXT ·tile2x1Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z2
@@ -16369,8 +18414,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -16393,12 +18438,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x2Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -16410,11 +18455,11 @@ TEXT ·tile2x2Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z4
@@ -16430,8 +18475,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -16460,12 +18505,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x3Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -16481,11 +18526,11 @@ TEXT ·tile2x3Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z6
@@ -16504,8 +18549,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -16540,12 +18585,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x4Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -16565,11 +18610,11 @@ TEXT ·tile2x4Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z8
@@ -16591,8 +18636,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -16633,12 +18678,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x1Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -16649,11 +18694,11 @@ TEXT ·tile3x1Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z3
@@ -16668,8 +18713,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -16697,12 +18742,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x2Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -16719,11 +18764,11 @@ TEXT ·tile3x2Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z6
@@ -16742,8 +18787,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -16780,12 +18825,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x3Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -16808,11 +18853,11 @@ TEXT ·tile3x3Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z9
@@ -16835,8 +18880,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -16882,12 +18927,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x4Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -16916,11 +18961,11 @@ TEXT ·tile3x4Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z12
@@ -16947,8 +18992,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -17003,12 +19048,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x1Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -17022,12 +19067,12 @@ TEXT ·tile4x1Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z4
@@ -17044,8 +19089,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -17078,12 +19123,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x2Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -17105,12 +19150,12 @@ TEXT ·tile4x2Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z8
@@ -17132,8 +19177,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -17178,12 +19223,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x3Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -17213,12 +19258,12 @@ TEXT ·tile4x3Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z12
@@ -17245,8 +19290,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -17303,12 +19348,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x4Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -17346,12 +19391,12 @@ TEXT ·tile4x4Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z16
@@ -17383,8 +19428,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -17453,12 +19498,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x1Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -17475,12 +19520,12 @@ TEXT ·tile5x1Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z5
@@ -17499,8 +19544,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -17538,12 +19583,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x2Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -17570,12 +19615,12 @@ TEXT ·tile5x2Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z10
@@ -17600,8 +19645,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -17654,12 +19699,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x3Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -17696,12 +19741,12 @@ TEXT ·tile5x3Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z15
@@ -17732,8 +19777,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -17801,12 +19846,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x4Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -17853,12 +19898,12 @@ TEXT ·tile5x4Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z20
@@ -17895,8 +19940,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -17979,12 +20024,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x1Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -18004,13 +20049,13 @@ TEXT ·tile6x1Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       56(AX), R11
+	MOVQ       64(AX), R11
 
 loop:
 	VMOVUPS      (SI), Z6
@@ -18031,8 +20076,8 @@ loop:
 	SUBQ         $0x01, R11
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -18075,12 +20120,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x2Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -18112,13 +20157,13 @@ TEXT ·tile6x2Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       56(AX), R11
+	MOVQ       64(AX), R11
 
 loop:
 	VMOVUPS      (SI), Z12
@@ -18146,8 +20191,8 @@ loop:
 	SUBQ         $0x01, R11
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -18208,12 +20253,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x3Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -18257,13 +20302,13 @@ TEXT ·tile6x3Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       56(AX), R11
+	MOVQ       64(AX), R11
 
 loop:
 	VMOVUPS      (SI), Z18
@@ -18298,8 +20343,8 @@ loop:
 	SUBQ         $0x01, R11
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -18378,12 +20423,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x4Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -18439,13 +20484,14 @@ TEXT ·tile6x4Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       56(AX), R11
+	MOVQ       24(AX), R11
+	MOVQ       64(AX), R12
 
 loop:
 	VMOVUPS      (SI), Z24
@@ -18482,13 +20528,16 @@ loop:
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(R8*1)
+	ADDQ         BX, R11
 	ADDQ         BX, CX
 	ADDQ         DI, SI
-	SUBQ         $0x01, R11
+	SUBQ         $0x01, R12
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -18742,6 +20791,127 @@ loop:
 	VZEROUPPER
 	RET
 
+// func addRowsFloat64AVX512(sums uintptr, src uintptr, row int, n int)
+// Requires: AVX, AVX512F
+TEXT ·addRowsFloat64AVX512(SB), NOSPLIT, $0-32
+	MOVQ sums+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ row+16(FP), DX
+	MOVQ n+24(FP), SI
+
+loop:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	MOVQ    CX, BX
+	VMOVUPS (BX), Z4
+	VMOVUPS 64(BX), Z5
+	VMOVUPS 128(BX), Z6
+	VMOVUPS 192(BX), Z7
+	VADDPD  Z4, Z0, Z0
+	VADDPD  Z5, Z1, Z1
+	VADDPD  Z6, Z2, Z2
+	VADDPD  Z7, Z3, Z3
+	ADDQ    DX, BX
+	VMOVUPS (BX), Z4
+	VMOVUPS 64(BX), Z5
+	VMOVUPS 128(BX), Z6
+	VMOVUPS 192(BX), Z7
+	VADDPD  Z4, Z0, Z0
+	VADDPD  Z5, Z1, Z1
+	VADDPD  Z6, Z2, Z2
+	VADDPD  Z7, Z3, Z3
+	ADDQ    DX, BX
+	VMOVUPS (BX), Z4
+	VMOVUPS 64(BX), Z5
+	VMOVUPS 128(BX), Z6
+	VMOVUPS 192(BX), Z7
+	VADDPD  Z4, Z0, Z0
+	VADDPD  Z5, Z1, Z1
+	VADDPD  Z6, Z2, Z2
+	VADDPD  Z7, Z3, Z3
+	ADDQ    DX, BX
+	VMOVUPS (BX), Z4
+	VMOVUPS 64(BX), Z5
+	VMOVUPS 128(BX), Z6
+	VMOVUPS 192(BX), Z7
+	VADDPD  Z4, Z0, Z0
+	VADDPD  Z5, Z1, Z1
+	VADDPD  Z6, Z2, Z2
+	VADDPD  Z7, Z3, Z3
+	ADDQ    DX, BX
+	VMOVUPS (BX), Z4
+	VMOVUPS 64(BX), Z5
+	VMOVUPS 128(BX), Z6
+	VMOVUPS 192(BX), Z7
+	VADDPD  Z4, Z0, Z0
+	VADDPD  Z5, Z1, Z1
+	VADDPD  Z6, Z2, Z2
+	VADDPD  Z7, Z3, Z3
+	ADDQ    DX, BX
+	VMOVUPS (BX), Z4
+	VMOVUPS 64(BX), Z5
+	VMOVUPS 128(BX), Z6
+	VMOVUPS 192(BX), Z7
+	VADDPD  Z4, Z0, Z0
+	VADDPD  Z5, Z1, Z1
+	VADDPD  Z6, Z2, Z2
+	VADDPD  Z7, Z3, Z3
+	ADDQ    DX, BX
+	VMOVUPS (BX), Z4
+	VMOVUPS 64(BX), Z5
+	VMOVUPS 128(BX), Z6
+	VMOVUPS 192(BX), Z7
+	VADDPD  Z4, Z0, Z0
+	VADDPD  Z5, Z1, Z1
+	VADDPD  Z6, Z2, Z2
+	VADDPD  Z7, Z3, Z3
+	ADDQ    DX, BX
+	VMOVUPS (BX), Z4
+	VMOVUPS 64(BX), Z5
+	VMOVUPS 128(BX), Z6
+	VMOVUPS 192(BX), Z7
+	VADDPD  Z4, Z0, Z0
+	VADDPD  Z5, Z1, Z1
+	VADDPD  Z6, Z2, Z2
+	VADDPD  Z7, Z3, Z3
+	ADDQ    DX, BX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x20, SI
+	JG      loop
+	VZEROUPPER
+	RET
+
+// func findFloat64AVX512(src uintptr, n int, best float64) int
+// Requires: AVX, AVX512F
+TEXT ·findFloat64AVX512(SB), NOSPLIT, $0-32
+	MOVQ         src+0(FP), AX
+	VMOVSD       best+16(FP), X0
+	VBROADCASTSD X0, Z0
+	XORQ         CX, CX
+	MOVQ         n+8(FP), DX
+
+loop:
+	VMOVUPS  (AX), Z1
+	VCMPPD   $0x08, Z0, Z1, K1
+	KORTESTW K1, K1
+	JNZ      done
+	ADDQ     $0x00000040, AX
+	ADDQ     $0x08, CX
+	SUBQ     $0x08, DX
+	JG       loop
+
+done:
+	MOVQ CX, ret+24(FP)
+	VZEROUPPER
+	RET
+
 // func dotsFloat64AVX512(sums uintptr, a uintptr, aRow int, b uintptr, k int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·dotsFloat64AVX512(SB), NOSPLIT, $0-40
@@ -18810,21 +20980,21 @@ loop:
 	VZEROUPPER
 	RET
 
-// func tile1x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile1x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x1Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R8
 
 loop:
 	VMOVUPS      (SI), Z1
@@ -18835,8 +21005,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -18854,23 +21024,23 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile1x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile1x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x2Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R8
 
 loop:
 	VMOVUPS      (SI), Z2
@@ -18883,8 +21053,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -18905,12 +21075,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile1x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile1x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x3Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -18919,11 +21089,11 @@ TEXT ·tile1x3Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R8
 
 loop:
 	VMOVUPS      (SI), Z3
@@ -18938,8 +21108,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -18963,12 +21133,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile1x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile1x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x4Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -18979,11 +21149,11 @@ TEXT ·tile1x4Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R8
 
 loop:
 	VMOVUPS      (SI), Z4
@@ -19000,8 +21170,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -19028,12 +21198,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x1Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -19041,11 +21211,11 @@ TEXT ·tile2x1Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z2
@@ -19058,8 +21228,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -19082,12 +21252,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x2Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -19099,11 +21269,11 @@ TEXT ·tile2x2Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z4
@@ -19119,8 +21289,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -19149,12 +21319,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x3Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -19170,11 +21340,11 @@ TEXT ·tile2x3Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z6
@@ -19193,8 +21363,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -19229,12 +21399,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x4Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -19254,11 +21424,11 @@ TEXT ·tile2x4Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z8
@@ -19280,8 +21450,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -19322,12 +21492,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x1Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -19338,11 +21508,11 @@ TEXT ·tile3x1Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z3
@@ -19357,8 +21527,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -19386,12 +21556,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x2Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -19408,11 +21578,11 @@ TEXT ·tile3x2Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z6
@@ -19431,8 +21601,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -19469,12 +21639,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x3Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -19497,11 +21667,11 @@ TEXT ·tile3x3Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z9
@@ -19524,8 +21694,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -19571,12 +21741,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x4Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -19605,11 +21775,11 @@ TEXT ·tile3x4Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       56(AX), R9
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
+	MOVQ       64(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z12
@@ -19636,8 +21806,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -19692,12 +21862,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x1Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -19711,12 +21881,12 @@ TEXT ·tile4x1Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z4
@@ -19733,8 +21903,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -19767,12 +21937,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x2Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -19794,12 +21964,12 @@ TEXT ·tile4x2Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z8
@@ -19821,8 +21991,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -19867,12 +22037,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x3Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -19902,12 +22072,12 @@ TEXT ·tile4x3Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z12
@@ -19934,8 +22104,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -19992,12 +22162,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x4Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -20035,12 +22205,12 @@ TEXT ·tile4x4Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z16
@@ -20072,8 +22242,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -20142,12 +22312,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x1Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -20164,12 +22334,12 @@ TEXT ·tile5x1Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z5
@@ -20188,8 +22358,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -20227,12 +22397,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x2Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -20259,12 +22429,12 @@ TEXT ·tile5x2Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z10
@@ -20289,8 +22459,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -20343,12 +22513,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x3Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -20385,12 +22555,12 @@ TEXT ·tile5x3Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z15
@@ -20421,8 +22591,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -20490,12 +22660,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x4Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -20542,12 +22712,12 @@ TEXT ·tile5x4Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       56(AX), R10
+	MOVQ       64(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z20
@@ -20584,8 +22754,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -20668,12 +22838,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x1Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -20693,13 +22863,13 @@ TEXT ·tile6x1Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       56(AX), R11
+	MOVQ       64(AX), R11
 
 loop:
 	VMOVUPS      (SI), Z6
@@ -20720,8 +22890,8 @@ loop:
 	SUBQ         $0x01, R11
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -20764,12 +22934,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x2Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -20801,13 +22971,13 @@ TEXT ·tile6x2Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       56(AX), R11
+	MOVQ       64(AX), R11
 
 loop:
 	VMOVUPS      (SI), Z12
@@ -20835,8 +23005,8 @@ loop:
 	SUBQ         $0x01, R11
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -20897,12 +23067,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x3Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -20946,13 +23116,13 @@ TEXT ·tile6x3Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       56(AX), R11
+	MOVQ       64(AX), R11
 
 loop:
 	VMOVUPS      (SI), Z18
@@ -20987,8 +23157,8 @@ loop:
 	SUBQ         $0x01, R11
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -21067,12 +23237,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x4Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       24(AX), DX
+	MOVQ       32(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -21128,13 +23298,14 @@ TEXT ·tile6x4Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       40(AX), BX
+	MOVQ       48(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       48(AX), DI
-	MOVQ       32(AX), R8
+	MOVQ       56(AX), DI
+	MOVQ       40(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       56(AX), R11
+	MOVQ       24(AX), R11
+	MOVQ       64(AX), R12
 
 loop:
 	VMOVUPS      (SI), Z24
@@ -21171,13 +23342,16 @@ loop:
 	VFMADD231PD  Z25, Z28, Z21
 	VFMADD231PD  Z26, Z28, Z22
 	VFMADD231PD  Z27, Z28, Z23
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(R8*1)
+	ADDQ         BX, R11
 	ADDQ         BX, CX
 	ADDQ         DI, SI
-	SUBQ         $0x01, R11
+	SUBQ         $0x01, R12
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         64(AX), BX
-	MOVB         72(AX), AL
+	MOVQ         72(AX), BX
+	MOVB         80(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -21284,79 +23458,79 @@ TEXT ·philoxAVX512(SB), NOSPLIT, $160-32
 	SHRQ         $0x20, BX
 	MOVQ         DX, (SP)
 	MOVQ         BX, 8(SP)
-	MOVQ         constants<>+1040(SB), SI
+	MOVQ         constants<>+1136(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1048(SB), SI
+	MOVQ         constants<>+1144(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 16(SP)
 	MOVQ         BX, 24(SP)
-	MOVQ         constants<>+1040(SB), SI
+	MOVQ         constants<>+1136(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1048(SB), SI
+	MOVQ         constants<>+1144(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 32(SP)
 	MOVQ         BX, 40(SP)
-	MOVQ         constants<>+1040(SB), SI
+	MOVQ         constants<>+1136(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1048(SB), SI
+	MOVQ         constants<>+1144(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 48(SP)
 	MOVQ         BX, 56(SP)
-	MOVQ         constants<>+1040(SB), SI
+	MOVQ         constants<>+1136(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1048(SB), SI
+	MOVQ         constants<>+1144(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 64(SP)
 	MOVQ         BX, 72(SP)
-	MOVQ         constants<>+1040(SB), SI
+	MOVQ         constants<>+1136(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1048(SB), SI
+	MOVQ         constants<>+1144(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 80(SP)
 	MOVQ         BX, 88(SP)
-	MOVQ         constants<>+1040(SB), SI
+	MOVQ         constants<>+1136(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1048(SB), SI
+	MOVQ         constants<>+1144(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 96(SP)
 	MOVQ         BX, 104(SP)
-	MOVQ         constants<>+1040(SB), SI
+	MOVQ         constants<>+1136(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1048(SB), SI
+	MOVQ         constants<>+1144(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 112(SP)
 	MOVQ         BX, 120(SP)
-	MOVQ         constants<>+1040(SB), SI
+	MOVQ         constants<>+1136(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1048(SB), SI
+	MOVQ         constants<>+1144(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 128(SP)
 	MOVQ         BX, 136(SP)
-	MOVQ         constants<>+1040(SB), SI
+	MOVQ         constants<>+1136(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1048(SB), SI
+	MOVQ         constants<>+1144(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 144(SP)
 	MOVQ         BX, 152(SP)
-	MOVQ         constants<>+1040(SB), SI
+	MOVQ         constants<>+1136(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1048(SB), SI
+	MOVQ         constants<>+1144(SB), SI
 	ADDQ         SI, BX
 	VBROADCASTSD counter+24(FP), Z0
-	VPADDQ       constants<>+1264(SB), Z0, Z0
+	VPADDQ       constants<>+1360(SB), Z0, Z0
 
 loop:
 	VMOVAPS      Z0, Z1
-	VBROADCASTSD constants<>+1328(SB), Z2
+	VBROADCASTSD constants<>+1424(SB), Z2
 	VPADDQ       Z2, Z0, Z0
 	VMOVAPS      Z0, Z2
-	VBROADCASTSD constants<>+1328(SB), Z3
+	VBROADCASTSD constants<>+1424(SB), Z3
 	VPADDQ       Z3, Z0, Z0
 	VMOVAPS      Z0, Z3
-	VBROADCASTSD constants<>+1328(SB), Z4
+	VBROADCASTSD constants<>+1424(SB), Z4
 	VPADDQ       Z4, Z0, Z0
 	VMOVAPS      Z0, Z4
-	VBROADCASTSD constants<>+1328(SB), Z5
+	VBROADCASTSD constants<>+1424(SB), Z5
 	VPADDQ       Z5, Z0, Z0
 	VPSRLQ       $0x20, Z1, Z5
 	VPSRLQ       $0x20, Z2, Z6
@@ -21364,12 +23538,12 @@ loop:
 	VPSRLQ       $0x20, Z4, Z8
 	VBROADCASTSD constants<>+8(SB), Z9
 	VBROADCASTSD constants<>+8(SB), Z10
-	VBROADCASTSD constants<>+1096(SB), Z11
+	VBROADCASTSD constants<>+1192(SB), Z11
 	VPMULUDQ     Z11, Z1, Z1
 	VPMULUDQ     Z11, Z2, Z2
 	VPMULUDQ     Z11, Z3, Z3
 	VPMULUDQ     Z11, Z4, Z4
-	VBROADCASTSD constants<>+1104(SB), Z11
+	VBROADCASTSD constants<>+1200(SB), Z11
 	VPMULUDQ     Z11, Z9, Z9
 	VBROADCASTSD (SP), Z11
 	VXORPS       Z11, Z5, Z5
@@ -21391,12 +23565,12 @@ loop:
 	VXORPS       Z12, Z10, Z12
 	VXORPS       Z13, Z10, Z13
 	VXORPS       Z14, Z10, Z10
-	VBROADCASTSD constants<>+1096(SB), Z14
+	VBROADCASTSD constants<>+1192(SB), Z14
 	VPMULUDQ     Z14, Z5, Z5
 	VPMULUDQ     Z14, Z6, Z6
 	VPMULUDQ     Z14, Z7, Z7
 	VPMULUDQ     Z14, Z8, Z8
-	VBROADCASTSD constants<>+1104(SB), Z14
+	VBROADCASTSD constants<>+1200(SB), Z14
 	VPMULUDQ     Z14, Z11, Z11
 	VPMULUDQ     Z14, Z12, Z12
 	VPMULUDQ     Z14, Z13, Z13
@@ -21424,12 +23598,12 @@ loop:
 	VXORPS       Z18, Z2, Z2
 	VXORPS       Z19, Z3, Z3
 	VXORPS       Z20, Z4, Z4
-	VBROADCASTSD constants<>+1096(SB), Z17
+	VBROADCASTSD constants<>+1192(SB), Z17
 	VPMULUDQ     Z17, Z14, Z14
 	VPMULUDQ     Z17, Z15, Z15
 	VPMULUDQ     Z17, Z16, Z16
 	VPMULUDQ     Z17, Z9, Z9
-	VBROADCASTSD constants<>+1104(SB), Z17
+	VBROADCASTSD constants<>+1200(SB), Z17
 	VPMULUDQ     Z17, Z1, Z1
 	VPMULUDQ     Z17, Z2, Z2
 	VPMULUDQ     Z17, Z3, Z3
@@ -21460,12 +23634,12 @@ loop:
 	VXORPS       Z18, Z6, Z6
 	VXORPS       Z19, Z7, Z7
 	VXORPS       Z20, Z8, Z8
-	VBROADCASTSD constants<>+1096(SB), Z17
+	VBROADCASTSD constants<>+1192(SB), Z17
 	VPMULUDQ     Z17, Z11, Z11
 	VPMULUDQ     Z17, Z12, Z12
 	VPMULUDQ     Z17, Z13, Z13
 	VPMULUDQ     Z17, Z10, Z10
-	VBROADCASTSD constants<>+1104(SB), Z17
+	VBROADCASTSD constants<>+1200(SB), Z17
 	VPMULUDQ     Z17, Z5, Z5
 	VPMULUDQ     Z17, Z6, Z6
 	VPMULUDQ     Z17, Z7, Z7
@@ -21496,12 +23670,12 @@ loop:
 	VXORPS       Z18, Z15, Z15
 	VXORPS       Z19, Z16, Z16
 	VXORPS       Z20, Z9, Z9
-	VBROADCASTSD constants<>+1096(SB), Z17
+	VBROADCASTSD constants<>+1192(SB), Z17
 	VPMULUDQ     Z17, Z1, Z1
 	VPMULUDQ     Z17, Z2, Z2
 	VPMULUDQ     Z17, Z3, Z3
 	VPMULUDQ     Z17, Z4, Z4
-	VBROADCASTSD constants<>+1104(SB), Z17
+	VBROADCASTSD constants<>+1200(SB), Z17
 	VPMULUDQ     Z17, Z14, Z14
 	VPMULUDQ     Z17, Z15, Z15
 	VPMULUDQ     Z17, Z16, Z16
@@ -21532,12 +23706,12 @@ loop:
 	VXORPS       Z18, Z12, Z12
 	VXORPS       Z19, Z13, Z13
 	VXORPS       Z20, Z10, Z10
-	VBROADCASTSD constants<>+1096(SB), Z17
+	VBROADCASTSD constants<>+1192(SB), Z17
 	VPMULUDQ     Z17, Z5, Z5
 	VPMULUDQ     Z17, Z6, Z6
 	VPMULUDQ     Z17, Z7, Z7
 	VPMULUDQ     Z17, Z8, Z8
-	VBROADCASTSD constants<>+1104(SB), Z17
+	VBROADCASTSD constants<>+1200(SB), Z17
 	VPMULUDQ     Z17, Z11, Z11
 	VPMULUDQ     Z17, Z12, Z12
 	VPMULUDQ     Z17, Z13, Z13
@@ -21568,12 +23742,12 @@ loop:
 	VXORPS       Z18, Z2, Z2
 	VXORPS       Z19, Z3, Z3
 	VXORPS       Z20, Z4, Z4
-	VBROADCASTSD constants<>+1096(SB), Z17
+	VBROADCASTSD constants<>+1192(SB), Z17
 	VPMULUDQ     Z17, Z14, Z14
 	VPMULUDQ     Z17, Z15, Z15
 	VPMULUDQ     Z17, Z16, Z16
 	VPMULUDQ     Z17, Z9, Z9
-	VBROADCASTSD constants<>+1104(SB), Z17
+	VBROADCASTSD constants<>+1200(SB), Z17
 	VPMULUDQ     Z17, Z1, Z1
 	VPMULUDQ     Z17, Z2, Z2
 	VPMULUDQ     Z17, Z3, Z3
@@ -21604,12 +23778,12 @@ loop:
 	VXORPS       Z18, Z6, Z6
 	VXORPS       Z19, Z7, Z7
 	VXORPS       Z20, Z8, Z8
-	VBROADCASTSD constants<>+1096(SB), Z17
+	VBROADCASTSD constants<>+1192(SB), Z17
 	VPMULUDQ     Z17, Z11, Z11
 	VPMULUDQ     Z17, Z12, Z12
 	VPMULUDQ     Z17, Z13, Z13
 	VPMULUDQ     Z17, Z10, Z10
-	VBROADCASTSD constants<>+1104(SB), Z17
+	VBROADCASTSD constants<>+1200(SB), Z17
 	VPMULUDQ     Z17, Z5, Z5
 	VPMULUDQ     Z17, Z6, Z6
 	VPMULUDQ     Z17, Z7, Z7
@@ -21640,12 +23814,12 @@ loop:
 	VXORPS       Z18, Z15, Z15
 	VXORPS       Z19, Z16, Z16
 	VXORPS       Z20, Z9, Z9
-	VBROADCASTSD constants<>+1096(SB), Z17
+	VBROADCASTSD constants<>+1192(SB), Z17
 	VPMULUDQ     Z17, Z1, Z1
 	VPMULUDQ     Z17, Z2, Z2
 	VPMULUDQ     Z17, Z3, Z3
 	VPMULUDQ     Z17, Z4, Z4
-	VBROADCASTSD constants<>+1104(SB), Z17
+	VBROADCASTSD constants<>+1200(SB), Z17
 	VPMULUDQ     Z17, Z14, Z14
 	VPMULUDQ     Z17, Z15, Z15
 	VPMULUDQ     Z17, Z16, Z16
@@ -21676,12 +23850,12 @@ loop:
 	VXORPS       Z18, Z12, Z12
 	VXORPS       Z19, Z13, Z13
 	VXORPS       Z20, Z10, Z10
-	VBROADCASTSD constants<>+1096(SB), Z17
+	VBROADCASTSD constants<>+1192(SB), Z17
 	VPMULUDQ     Z17, Z5, Z5
 	VPMULUDQ     Z17, Z6, Z6
 	VPMULUDQ     Z17, Z7, Z7
 	VPMULUDQ     Z17, Z8, Z8
-	VBROADCASTSD constants<>+1104(SB), Z17
+	VBROADCASTSD constants<>+1200(SB), Z17
 	VPMULUDQ     Z17, Z11, Z11
 	VPMULUDQ     Z17, Z12, Z12
 	VPMULUDQ     Z17, Z13, Z13
@@ -21712,7 +23886,7 @@ loop:
 	VXORPS       Z18, Z2, Z2
 	VXORPS       Z19, Z3, Z3
 	VXORPS       Z20, Z4, Z4
-	VBROADCASTSD constants<>+1112(SB), Z17
+	VBROADCASTSD constants<>+1208(SB), Z17
 	VANDPS       Z17, Z14, Z14
 	VANDPS       Z17, Z15, Z15
 	VANDPS       Z17, Z16, Z16
@@ -21725,7 +23899,7 @@ loop:
 	VORPS        Z12, Z15, Z12
 	VORPS        Z13, Z16, Z13
 	VORPS        Z10, Z9, Z9
-	VBROADCASTSD constants<>+1112(SB), Z10
+	VBROADCASTSD constants<>+1208(SB), Z10
 	VANDPS       Z10, Z1, Z1
 	VANDPS       Z10, Z2, Z2
 	VANDPS       Z10, Z3, Z3
@@ -21784,7 +23958,7 @@ loop:
 	VPSRLD       $0x08, Z2, Z2
 	VCVTDQ2PS    Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VBROADCASTSS constants<>+1120(SB), Z3
+	VBROADCASTSS constants<>+1216(SB), Z3
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
 	VMOVUPS      Z1, (AX)
@@ -21809,12 +23983,12 @@ loop:
 	VSHUFPS      $0x88, Z1, Z0, Z2
 	VSHUFPS      $0xdd, Z1, Z0, Z0
 	VPSRLD       $0x01, Z2, Z1
-	VBROADCASTSS constants<>+952(SB), Z2
+	VBROADCASTSS constants<>+1048(SB), Z2
 	VORPS        Z2, Z1, Z1
 	VCVTDQ2PS    Z1, Z1
-	VBROADCASTSS constants<>+1128(SB), Z2
+	VBROADCASTSS constants<>+1224(SB), Z2
 	VMULPS       Z2, Z1, Z1
-	VBROADCASTSS constants<>+1136(SB), Z2
+	VBROADCASTSS constants<>+1232(SB), Z2
 	VPSUBD       Z2, Z1, Z2
 	VPSRAD       $0x17, Z2, Z2
 	VPSLLD       $0x17, Z2, Z5
@@ -21825,21 +23999,21 @@ loop:
 	VADDPS       Z6, Z1, Z1
 	VDIVPS       Z1, Z5, Z1
 	VCVTDQ2PS    Z2, Z2
-	VBROADCASTSS constants<>+1144(SB), Z5
+	VBROADCASTSS constants<>+1240(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VMULPS       Z1, Z1, Z5
-	VBROADCASTSS constants<>+1152(SB), Z6
+	VBROADCASTSS constants<>+1248(SB), Z6
 	VMULPS       Z5, Z6, Z6
-	VBROADCASTSS constants<>+1160(SB), Z7
+	VBROADCASTSS constants<>+1256(SB), Z7
 	VADDPS       Z7, Z6, Z6
 	VMULPS       Z5, Z6, Z6
-	VBROADCASTSS constants<>+1168(SB), Z7
+	VBROADCASTSS constants<>+1264(SB), Z7
 	VADDPS       Z7, Z6, Z6
 	VMULPS       Z5, Z6, Z6
-	VBROADCASTSS constants<>+1176(SB), Z7
+	VBROADCASTSS constants<>+1272(SB), Z7
 	VADDPS       Z7, Z6, Z6
 	VMULPS       Z5, Z6, Z5
-	VBROADCASTSS constants<>+1184(SB), Z6
+	VBROADCASTSS constants<>+1280(SB), Z6
 	VADDPS       Z6, Z5, Z5
 	VMULPS       Z5, Z1, Z1
 	VADDPS       Z1, Z2, Z1
@@ -21850,15 +24024,15 @@ loop:
 	VXORPS       Z2, Z1, Z1
 	VPSRAD       $0x08, Z0, Z2
 	VCVTDQ2PS    Z2, Z2
-	VBROADCASTSS constants<>+1192(SB), Z5
+	VBROADCASTSS constants<>+1288(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VMULPS       Z2, Z2, Z5
-	VBROADCASTSS constants<>+1200(SB), Z6
+	VBROADCASTSS constants<>+1296(SB), Z6
 	VMULPS       Z5, Z6, Z6
-	VBROADCASTSS constants<>+1208(SB), Z7
+	VBROADCASTSS constants<>+1304(SB), Z7
 	VADDPS       Z7, Z6, Z6
 	VMULPS       Z5, Z6, Z6
-	VBROADCASTSS constants<>+1216(SB), Z7
+	VBROADCASTSS constants<>+1312(SB), Z7
 	VADDPS       Z7, Z6, Z6
 	VMULPS       Z5, Z6, Z6
 	VBROADCASTSS constants<>+256(SB), Z7
@@ -21866,15 +24040,15 @@ loop:
 	VMULPS       Z5, Z6, Z6
 	VBROADCASTSS constants<>+104(SB), Z7
 	VADDPS       Z7, Z6, Z6
-	VBROADCASTSS constants<>+1224(SB), Z7
+	VBROADCASTSS constants<>+1320(SB), Z7
 	VMULPS       Z5, Z7, Z7
-	VBROADCASTSS constants<>+1232(SB), Z8
+	VBROADCASTSS constants<>+1328(SB), Z8
 	VADDPS       Z8, Z7, Z7
 	VMULPS       Z5, Z7, Z7
-	VBROADCASTSS constants<>+1240(SB), Z8
+	VBROADCASTSS constants<>+1336(SB), Z8
 	VADDPS       Z8, Z7, Z7
 	VMULPS       Z5, Z7, Z7
-	VBROADCASTSS constants<>+1248(SB), Z8
+	VBROADCASTSS constants<>+1344(SB), Z8
 	VADDPS       Z8, Z7, Z7
 	VMULPS       Z5, Z7, Z5
 	VBROADCASTSS constants<>+104(SB), Z7
@@ -21980,6 +24154,32 @@ rows:
 	LEAQ        (CX)(DI*4), CX
 	SUBQ        $0x04, R9
 	JG          columns
+	VZEROUPPER
+	RET
+
+// func copyRowsAVX2(dst uintptr, dstRow int, src uintptr, srcRow int, rows int, bytes int)
+// Requires: AVX
+TEXT ·copyRowsAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ dstRow+8(FP), CX
+	MOVQ src+16(FP), DX
+	MOVQ srcRow+24(FP), BX
+	MOVQ bytes+40(FP), SI
+	MOVQ rows+32(FP), R8
+
+rows:
+	XORQ DI, DI
+
+row:
+	VMOVUPS (DX)(DI*1), Y0
+	VMOVUPS Y0, (AX)(DI*1)
+	ADDQ    $0x20, DI
+	CMPQ    DI, SI
+	JL      row
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	SUBQ    $0x01, R8
+	JG      rows
 	VZEROUPPER
 	RET
 
@@ -22108,52 +24308,64 @@ DATA constants<>+920(SB)/8, $0x40324683210f88a1
 DATA constants<>+928(SB)/8, $0x40187a0085679684
 DATA constants<>+936(SB)/8, $0x3ff977e2d13a6b63
 DATA constants<>+944(SB)/8, $0x3fd98915f5163f09
-DATA constants<>+952(SB)/8, $0x0000000000000001
-DATA constants<>+960(SB)/8, $0x0000000000007fff
-DATA constants<>+968(SB)/8, $0x0000000000007fc0
-DATA constants<>+976(SB)/8, $0xffffffffffffffff
-DATA constants<>+984(SB)/8, $0xffffffffffffffff
-DATA constants<>+992(SB)/8, $0xffffffffffffffff
-DATA constants<>+1000(SB)/8, $0xffffffffffffffff
-DATA constants<>+1008(SB)/8, $0x0000000000000000
-DATA constants<>+1016(SB)/8, $0x0000000000000000
-DATA constants<>+1024(SB)/8, $0x0000000000000000
-DATA constants<>+1032(SB)/8, $0x0000000000000000
-DATA constants<>+1040(SB)/8, $0x000000009e3779b9
-DATA constants<>+1048(SB)/8, $0x00000000bb67ae85
-DATA constants<>+1056(SB)/8, $0x0000000000000000
-DATA constants<>+1064(SB)/8, $0x0000000000000002
-DATA constants<>+1072(SB)/8, $0x0000000000000001
-DATA constants<>+1080(SB)/8, $0x0000000000000003
-DATA constants<>+1088(SB)/8, $0x0000000000000004
-DATA constants<>+1096(SB)/8, $0x00000000d2511f53
-DATA constants<>+1104(SB)/8, $0x00000000cd9e8d57
-DATA constants<>+1112(SB)/8, $0x00000000ffffffff
-DATA constants<>+1120(SB)/8, $0x0000000033800000
-DATA constants<>+1128(SB)/8, $0x0000000030000000
-DATA constants<>+1136(SB)/8, $0x000000003f3504f3
-DATA constants<>+1144(SB)/8, $0x00000000bfb17218
-DATA constants<>+1152(SB)/8, $0x00000000bee38e39
-DATA constants<>+1160(SB)/8, $0x00000000bf124925
-DATA constants<>+1168(SB)/8, $0x00000000bf4ccccd
-DATA constants<>+1176(SB)/8, $0x00000000bfaaaaab
-DATA constants<>+1184(SB)/8, $0x00000000c0800000
-DATA constants<>+1192(SB)/8, $0x0000000033c90fdb
-DATA constants<>+1200(SB)/8, $0x0000000037d00d01
-DATA constants<>+1208(SB)/8, $0x00000000bab60b61
-DATA constants<>+1216(SB)/8, $0x000000003d2aaaab
-DATA constants<>+1224(SB)/8, $0x000000003638ef1d
-DATA constants<>+1232(SB)/8, $0x00000000b9500d01
-DATA constants<>+1240(SB)/8, $0x000000003c088889
-DATA constants<>+1248(SB)/8, $0x00000000be2aaaab
-DATA constants<>+1256(SB)/8, $0x0000000001010101
-DATA constants<>+1264(SB)/8, $0x0000000000000000
-DATA constants<>+1272(SB)/8, $0x0000000000000004
-DATA constants<>+1280(SB)/8, $0x0000000000000001
-DATA constants<>+1288(SB)/8, $0x0000000000000005
-DATA constants<>+1296(SB)/8, $0x0000000000000002
-DATA constants<>+1304(SB)/8, $0x0000000000000006
-DATA constants<>+1312(SB)/8, $0x0000000000000003
-DATA constants<>+1320(SB)/8, $0x0000000000000007
-DATA constants<>+1328(SB)/8, $0x0000000000000008
-GLOBL constants<>(SB), RODATA|NOPTR, $1336
+DATA constants<>+952(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+960(SB)/8, $0x3ca1a62633145c07
+DATA constants<>+968(SB)/8, $0x400921fb54442d18
+DATA constants<>+976(SB)/8, $0xbd69f241fd36bb7d
+DATA constants<>+984(SB)/8, $0x3de60e727f48d1b0
+DATA constants<>+992(SB)/8, $0xbe5ae63578cd01c1
+DATA constants<>+1000(SB)/8, $0x3ec71de380899066
+DATA constants<>+1008(SB)/8, $0xbf2a01a019a541c2
+DATA constants<>+1016(SB)/8, $0x3f81111111109f2d
+DATA constants<>+1024(SB)/8, $0xbfc555555555547f
+DATA constants<>+1032(SB)/8, $0x3fefffffffffffff
+DATA constants<>+1040(SB)/8, $0x7ff8000000000001
+DATA constants<>+1048(SB)/8, $0x0000000000000001
+DATA constants<>+1056(SB)/8, $0x0000000000007fff
+DATA constants<>+1064(SB)/8, $0x0000000000007fc0
+DATA constants<>+1072(SB)/8, $0xffffffffffffffff
+DATA constants<>+1080(SB)/8, $0xffffffffffffffff
+DATA constants<>+1088(SB)/8, $0xffffffffffffffff
+DATA constants<>+1096(SB)/8, $0xffffffffffffffff
+DATA constants<>+1104(SB)/8, $0x0000000000000000
+DATA constants<>+1112(SB)/8, $0x0000000000000000
+DATA constants<>+1120(SB)/8, $0x0000000000000000
+DATA constants<>+1128(SB)/8, $0x0000000000000000
+DATA constants<>+1136(SB)/8, $0x000000009e3779b9
+DATA constants<>+1144(SB)/8, $0x00000000bb67ae85
+DATA constants<>+1152(SB)/8, $0x0000000000000000
+DATA constants<>+1160(SB)/8, $0x0000000000000002
+DATA constants<>+1168(SB)/8, $0x0000000000000001
+DATA constants<>+1176(SB)/8, $0x0000000000000003
+DATA constants<>+1184(SB)/8, $0x0000000000000004
+DATA constants<>+1192(SB)/8, $0x00000000d2511f53
+DATA constants<>+1200(SB)/8, $0x00000000cd9e8d57
+DATA constants<>+1208(SB)/8, $0x00000000ffffffff
+DATA constants<>+1216(SB)/8, $0x0000000033800000
+DATA constants<>+1224(SB)/8, $0x0000000030000000
+DATA constants<>+1232(SB)/8, $0x000000003f3504f3
+DATA constants<>+1240(SB)/8, $0x00000000bfb17218
+DATA constants<>+1248(SB)/8, $0x00000000bee38e39
+DATA constants<>+1256(SB)/8, $0x00000000bf124925
+DATA constants<>+1264(SB)/8, $0x00000000bf4ccccd
+DATA constants<>+1272(SB)/8, $0x00000000bfaaaaab
+DATA constants<>+1280(SB)/8, $0x00000000c0800000
+DATA constants<>+1288(SB)/8, $0x0000000033c90fdb
+DATA constants<>+1296(SB)/8, $0x0000000037d00d01
+DATA constants<>+1304(SB)/8, $0x00000000bab60b61
+DATA constants<>+1312(SB)/8, $0x000000003d2aaaab
+DATA constants<>+1320(SB)/8, $0x000000003638ef1d
+DATA constants<>+1328(SB)/8, $0x00000000b9500d01
+DATA constants<>+1336(SB)/8, $0x000000003c088889
+DATA constants<>+1344(SB)/8, $0x00000000be2aaaab
+DATA constants<>+1352(SB)/8, $0x0000000001010101
+DATA constants<>+1360(SB)/8, $0x0000000000000000
+DATA constants<>+1368(SB)/8, $0x0000000000000004
+DATA constants<>+1376(SB)/8, $0x0000000000000001
+DATA constants<>+1384(SB)/8, $0x0000000000000005
+DATA constants<>+1392(SB)/8, $0x0000000000000002
+DATA constants<>+1400(SB)/8, $0x0000000000000006
+DATA constants<>+1408(SB)/8, $0x0000000000000003
+DATA constants<>+1416(SB)/8, $0x0000000000000007
+DATA constants<>+1424(SB)/8, $0x0000000000000008
+GLOBL constants<>(SB), RODATA|NOPTR, $1432

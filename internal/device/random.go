@@ -31,8 +31,10 @@ type Random struct {
 
 // The multipliers and key increments of Philox 4x32.
 const (
-	PhiloxM0, PhiloxM1 = 0xD2511F53, 0xCD9E8D57
-	PhiloxW0, PhiloxW1 = 0x9E3779B9, 0xBB67AE85
+	PhiloxM0 = 0xD2511F53
+	PhiloxM1 = 0xCD9E8D57
+	PhiloxW0 = 0x9E3779B9
+	PhiloxW1 = 0xBB67AE85
 )
 
 // Philox gives the four words of one counter. The key is the seed, and the upper half of the
@@ -135,7 +137,7 @@ func Normal64(a, b uint64) [2]float64 {
 // bits of quadrant mirror it to the rest of the circle.
 func boxMuller[T float32 | float64](m, e, angle T, quadrant uint32, terms int) [2]T {
 	s := (m - 1) / (m + 1)
-	square := T(e*(-2*math.Ln2)) + T(s*horner(s*s, RadiusSeries, terms))
+	square := T(e*(-2*math.Ln2)) + T(s*horner(s*s, RadiusSeries, terms)) //nolint:unconvert // forbids fusing
 	radius := T(math.Sqrt(float64(square)))
 	x := horner(angle*angle, CosineSeries, terms)
 	y := angle * horner(angle*angle, SineSeries, terms)
@@ -152,7 +154,7 @@ func horner[T float32 | float64](x T, series []float64, terms int) T {
 	last := min(terms, len(series)) - 1
 	sum := T(series[last])
 	for i := last - 1; i >= 0; i-- {
-		sum = T(sum*x) + T(series[i])
+		sum = T(sum*x) + T(series[i]) //nolint:unconvert // forbids fusing
 	}
 	return sum
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"math"
 	"strings"
 
 	asm "github.com/mmcloughlin/avo/build"
@@ -102,6 +101,12 @@ func elementwise(set isa) {
 	}
 	v := interleaved(set, 8)
 	v.unary("GELU", float32s, float32s, v.gelu)
+	for i, op := range []string{"Sin", "Cos"} {
+		sine := func(in ...value) value { return v.sine(in[0], float64(i)/2) }
+		install("s.useNearZero(device.%s, %s)", op, v.kernel(op+"Float32", float32s, []dtype{float32s}, sine))
+	}
+	roomy := vectors{set, 8, v.ways / 2} // pow holds more values at once
+	roomy.binary("Pow", float32s, float32s, roomy.pow)
 	install("s.addWidened.use(%s)", v.kernel("addWidened", float64s, []dtype{float64s, float32s}, func(in ...value) value { return v.add(in[0], in[1]) }))
 }
 
@@ -133,34 +138,4 @@ func conversions(set isa) {
 			convert(int64s, t)
 		}
 	}
-}
-
-// folds emits Sum, Max and Min of a run. Sums are in float64.
-func folds(v vectors, t dtype) {
-	fold := func(op string, v vectors, identity float64, combine func(v vectors, a, b value) value) {
-		name := "fold" + op + t.name + v.name
-		function(name, "(src ptr, n int) float64")
-		install("s.folds[device.%s][device.%s] = %s", op, t.name, name)
-		src, n := argument("src"), argument("n")
-		v.ways = min(4, lanes/v.perVector())
-		var running value
-		for range v.ways {
-			running = append(running, v.number(identity)...)
-		}
-		repeat("loop", n, v.ways*v.perVector(), func() {
-			for i, r := range combine(v, running, v.load(t, src)) {
-				asm.VMOVAPS(r, running[i])
-			}
-			v.advance(src, t)
-		})
-		result := low(v.across(running, func(a, b value) value { return combine(v, a, b) })[0])
-		if v.size == 4 {
-			asm.VCVTSS2SD(result, result, result)
-		}
-		asm.VMOVSD(result, operand.NewParamAddr("ret", 16))
-		leave()
-	}
-	fold("Sum", vectors{v.isa, 8, 1}, 0, vectors.add)
-	fold("Max", v, math.Inf(-1), vectors.maximum)
-	fold("Min", v, math.Inf(1), vectors.minimum)
 }

@@ -69,6 +69,11 @@ var (
 	// tanhTail is (tanh(s) - s) / s³, of s².
 	tanhTail = series(tanhTerm)
 
+	// sineRatio is sin(s) / s, of s².
+	sineRatio = series(func(n int64) *big.Rat {
+		return new(big.Rat).SetFrac(big.NewInt(1-n%2*2), new(big.Int).MulRange(1, 2*n+1))
+	})
+
 	twoToThe = rounded(math.Exp2)
 	// normalTailRatio is Q(a) / (t exp(-a²/2)), of t = 1/(a+4).
 	normalTailRatio = rounded(func(t float64) float64 {

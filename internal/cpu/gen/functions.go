@@ -115,6 +115,36 @@ func (v vectors) sigmoid(x value) value {
 	return v.fma(v.fnma(q, lost, v.fnma(q, bottom, top)), inverse, q)
 }
 
+// pow is for float32 in float64 lanes, where exp(y log |x|) has bits to spare.
+func (v vectors) pow(x, y value) value {
+	a := v.abs(x)
+	power := v.mul(v.log(a), y)
+	// Any power of 1 is 1, and so is anything to the power 0, even NaN.
+	power = v.choose(v.compare(a, equal, v.number(1)), v.number(0), power)
+	result := v.exp(v.choose(v.compare(y, equal, v.number(0)), v.number(0), power))
+
+	half := v.mul(y, v.number(0.5))
+	ifNegative := v.choose(v.compare(v.round(half, 0), equal, half), result, v.neg(result))
+	// A negative base has no fractional power, but -0 and -Inf do.
+	ifFraction := v.choose(v.compare(v.add(x, x), equal, x), result, v.number(math.NaN()))
+	ifNegative = v.choose(v.compare(v.round(y, 0), equal, y), ifNegative, ifFraction)
+	return v.choose(v.signs(x), ifNegative, result)
+}
+
+// sine gives sin(x + phase π), for float32 up to 2^28 in float64 lanes.
+func (v vectors) sine(x value, phase float64) value {
+	const piHigh = 0x1.921fb54442d18p+1
+	rounder := v.number(v.rounder())
+	turns := v.add(v.fma(x, v.number(1/math.Pi), v.number(phase)), rounder)
+	n := v.sub(turns, rounder)
+	if phase != 0 {
+		n = v.sub(n, v.number(phase))
+	}
+	r := v.fnma(n, v.number(math.Pi-piHigh), v.fnma(n, v.number(piHigh), x))
+	sine := v.mul(r, v.polynomial(v.mul(r, r), fit(sineRatio, 0, math.Pi*math.Pi/4, 8)))
+	return v.xor(sine, v.shiftLeft(turns, 63))
+}
+
 // gelu is for float32 in float64 lanes, since the normal distribution's tail Q magnifies rounding.
 // It is max(x, 0) - |x| Q(|x|), where Q(a) is exp(-a²/2) times a polynomial in 1/(a+4).
 func (v vectors) gelu(x value) value {

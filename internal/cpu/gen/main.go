@@ -39,12 +39,15 @@ func main() {
 		conversions(set)
 		for _, t := range []dtype{float32s, float64s} {
 			folds(vectors{set, t.size, 1}, t)
+			addRows(interleaved(set, 8), t)
+			find(vectors{set, t.size, 1}, t)
 			product(vectors{set, t.size, 1}, t)
 		}
 		random(set)
 		installers.WriteString("}\n")
 	}
 	transposes()
+	copyRows()
 	function("storeFence", "()")
 	asm.SFENCE()
 	asm.RET()

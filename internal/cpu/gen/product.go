@@ -11,7 +11,7 @@ import (
 )
 
 // tileArgs mirrors package cpu's type.
-const tileArgs = "*struct{ c, a, b uintptr; cRow, aRow, aCol, bRow, depth, last int; add bool }"
+const tileArgs = "*struct{ c, a, b, next uintptr; cRow, aRow, aCol, bRow, depth, last int; add bool }"
 
 const tileRows = 6
 
@@ -73,7 +73,14 @@ func (v vectors) tile(t dtype, rows int) string {
 	}
 
 	a, aCol, b, bRow := field("a"), field("aCol"), field("b"), field("bRow")
-	aRows := rowsAt(a, field("aRow"), rows)
+	aRow := field("aRow")
+	aRows := rowsAt(a, aRow, rows)
+	// Only whole tiles come in long runs. With AVX2 the loop has no slots to spare.
+	prefetches := v.wide() && rows == tileRows && v.ways == 4
+	var next reg.Register
+	if prefetches {
+		next = field("next")
+	}
 	repeat("loop", field("depth"), 1, func() {
 		y := v.load(t, b)
 		for i, row := range sums {
@@ -81,6 +88,11 @@ func (v vectors) tile(t dtype, rows int) string {
 			for j, sum := range row {
 				v.addProduct(y[j], x[0], sum)
 			}
+		}
+		if prefetches {
+			asm.PREFETCHT1(at(next, 0))
+			asm.PREFETCHT1(scaled(next, aRow, 1))
+			asm.ADDQ(aCol, next)
 		}
 		asm.ADDQ(aCol, a)
 		asm.ADDQ(bRow, b)

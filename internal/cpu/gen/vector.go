@@ -84,8 +84,6 @@ func with(emit instruction, immediate int) instruction {
 
 // The helpers below adapt the instructions that avo declares with a fixed number of operands.
 
-func fixed2(f func(a, b operand.Op)) instruction { return func(o ...operand.Op) { f(o[0], o[1]) } }
-
 func fixed3(f func(a, b, c operand.Op)) instruction {
 	return func(o ...operand.Op) { f(o[0], o[1], o[2]) }
 }
@@ -200,11 +198,12 @@ func (v vectors) round(x value, mode int) value {
 	return v.op(with(fixed3(pick(v, asm.VROUNDPS, asm.VROUNDPD)), quietly|mode), x)
 }
 
-// The predicates of VCMPPS. Only notEqual and unordered hold for NaN.
+// The predicates of VCMPPS. Only unordered, notEqual and equalOrNaN hold for NaN.
 const (
 	equal          = 0x00
 	unordered      = 0x03
 	notEqual       = 0x04
+	equalOrNaN     = 0x08
 	less           = 0x11
 	lessOrEqual    = 0x12
 	greaterOrEqual = 0x1d

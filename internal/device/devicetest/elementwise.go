@@ -126,13 +126,15 @@ func checkBinary(s *suite) {
 			if op == device.Div && !t.IsFloat() || t == device.Bool && (op == device.Sub || op == device.Pow) {
 				continue
 			}
-			result := t
+			result, tol := t, def.tolerance.forType(t)
 			if op.IsComparison() {
 				result = device.Bool
+			} else if op == device.Pow && t == device.Float64 {
+				tol.ulps = 128 // math.Pow's own error doubles at each squaring
 			}
 			check := func(dst, a, b *array) {
 				s.must(s.device.Binary(op, dst.Array, a.Array, b.Array))
-				s.expect(dst, def.tolerance.forType(t), func(i int) value { return def.apply(t, a.at(i), b.at(i)) })
+				s.expect(dst, tol, func(i int) value { return def.apply(t, a.at(i), b.at(i)) })
 			}
 			special := specials(t)
 			n := len(special)

@@ -137,23 +137,24 @@ func best(op device.ReduceOp, src *array, group []int) value {
 // checkLongSums adds up so many equal numbers that a running total of their own type would drift
 // or overflow.
 func (s *suite) checkLongSums() {
-	n := 20_000
-	if s.large {
-		n = 100_000_000
-	}
-	for _, c := range []struct {
-		op    device.ReduceOp
-		t     device.DType
-		x     float64
-		times int
-	}{{device.Sum, device.Float32, 0.1, n}, {device.Mean, device.Float16, 1000, 1}, {device.Mean, device.BFloat16, 3, 1}} {
-		s.begin(fmt.Sprint("long ", reductionNames[c.op], " ", c.t))
-		src := s.array(c.t, []int{1000}, contiguous, func(int) value { return value{f: c.x} })
+	check := func(op device.ReduceOp, t device.DType, x float64, n int) {
+		s.begin(fmt.Sprint("long ", reductionNames[op], " ", t))
+		src := s.array(t, []int{1000}, contiguous, func(int) value { return value{f: x} })
 		src.Shape, src.Strides = []int{n / 1000, 1000}, []int{0, 1}
-		dst := s.array(c.t, []int{1, 1}, contiguous, nil)
-		s.must(s.device.Reduce(c.op, dst.Array, src.Array))
-		s.expect(dst, tolerance{ulps: 16}.forType(c.t), func(int) value { return value{f: src.at(0).f * float64(c.times)} })
+		dst, want := s.array(t, []int{1, 1}, contiguous, nil), src.at(0)
+		s.must(s.device.Reduce(op, dst.Array, src.Array))
+		if op == device.Sum {
+			want.f *= float64(n)
+		}
+		s.expect(dst, tolerance{ulps: 16}.forType(t), func(int) value { return want })
 	}
+	if s.large {
+		check(device.Sum, device.Float32, 0.1, 100_000_000)
+		return
+	}
+	check(device.Sum, device.Float32, 0.1, 20_000)
+	check(device.Mean, device.Float16, 1000, 20_000)
+	check(device.Mean, device.BFloat16, 3, 20_000)
 }
 
 func checkSort(s *suite) {

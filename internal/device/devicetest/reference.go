@@ -68,7 +68,7 @@ var binaries = [...]binaryOp{
 	device.Sub:     {"Sub", exactly, func(x, y float64) float64 { return x - y }, func(x, y int64) int64 { return x - y }, nil},
 	device.Mul:     {"Mul", exactly, func(x, y float64) float64 { return x * y }, func(x, y int64) int64 { return x * y }, nil},
 	device.Div:     {"Div", exactly, func(x, y float64) float64 { return x / y }, nil, nil},
-	device.Pow:     {"Pow", tolerance{ulps: 128}, pow, integerPower, nil}, // math.Pow loses a bit at each squaring
+	device.Pow:     {"Pow", nearly, pow, integerPower, nil},
 	device.Maximum: {"Maximum", equal, func(x, y float64) float64 { return max(x, y) }, func(x, y int64) int64 { return max(x, y) }, nil},
 	device.Minimum: {"Minimum", equal, func(x, y float64) float64 { return min(x, y) }, func(x, y int64) int64 { return min(x, y) }, nil},
 	device.Eq:      {name: "Eq", holds: func(order int) bool { return order == 0 }},

@@ -43,6 +43,25 @@ func transposes() {
 	}
 }
 
+// copyRows is for rows so short that a call for each would cost more than the copy.
+func copyRows() {
+	function("copyRowsAVX2", "(dst ptr, dstRow int, src ptr, srcRow, rows, bytes int)")
+	dst, dstRow, src, srcRow := argument("dst"), argument("dstRow"), argument("src"), argument("srcRow")
+	bytes, offset, x := argument("bytes"), asm.GP64(), asm.YMM()
+	repeat("rows", argument("rows"), 1, func() {
+		asm.XORQ(offset, offset)
+		asm.Label("row")
+		asm.VMOVUPS(scaled(src, offset, 1), x)
+		asm.VMOVUPS(x, scaled(dst, offset, 1))
+		asm.ADDQ(operand.U8(avx2.bytes), offset)
+		asm.CMPQ(offset, bytes)
+		asm.JL(operand.LabelRef("row"))
+		asm.ADDQ(dstRow, dst)
+		asm.ADDQ(srcRow, src)
+	})
+	leave()
+}
+
 func scaled(base, index reg.Register, scale int) operand.Mem {
 	return operand.Mem{Base: base, Index: index, Scale: uint8(scale)}
 }

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"math"
+
+	asm "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+)
+
+// folds emits Sum, Max and Min of a run. Sums are in float64.
+func folds(v vectors, t dtype) {
+	fold := func(op string, v vectors, identity float64, combine func(v vectors, a, b value) value) {
+		name := "fold" + op + t.name + v.name
+		function(name, "(src ptr, n int) float64")
+		install("s.folds[device.%s][device.%s] = %s", op, t.name, name)
+		src, n := argument("src"), argument("n")
+		v.ways = min(4, lanes/v.perVector())
+		var running value
+		for range v.ways {
+			running = append(running, v.number(identity)...)
+		}
+		repeat("loop", n, v.ways*v.perVector(), func() {
+			for i, r := range combine(v, running, v.load(t, src)) {
+				asm.VMOVAPS(r, running[i])
+			}
+			v.advance(src, t)
+		})
+		result := low(v.across(running, func(a, b value) value { return combine(v, a, b) })[0])
+		if v.size == 4 {
+			asm.VCVTSS2SD(result, result, result)
+		}
+		asm.VMOVSD(result, operand.NewParamAddr("ret", 16))
+		leave()
+	}
+	fold("Sum", vectors{v.isa, 8, 1}, 0, vectors.add)
+	fold("Max", v, math.Inf(-1), vectors.maximum)
+	fold("Min", v, math.Inf(1), vectors.minimum)
+}
+
+// addRows adds the rows in order, so that the sums are those of one row at a time.
+func addRows(v vectors, t dtype) {
+	const rowsAtOnce = 8
+	name := "addRows" + t.name + v.name
+	function(name, "(sums, src ptr, row, n int)")
+	install("s.addRows[device.%s] = %s", t.name, name)
+	sums, src, row, from := argument("sums"), argument("src"), argument("row"), asm.GP64()
+	repeat("loop", argument("n"), v.ways*v.perVector(), func() {
+		sum := v.load(float64s, sums)
+		asm.MOVQ(src, from)
+		for range rowsAtOnce {
+			sum = v.add(sum, v.load(t, from))
+			asm.ADDQ(row, from)
+		}
+		v.store(float64s, sums, sum, false)
+		v.advance(sums, float64s)
+		v.advance(src, t)
+	})
+	leave()
+}
+
+func find(v vectors, t dtype) {
+	name := "find" + t.name + v.name
+	function(name, "(src ptr, n int, best float64) int")
+	install("s.finds[device.%s] = %s", t.name, name)
+	src, index, scalar := argument("src"), asm.GP64(), asm.XMM()
+	asm.VMOVSD(operand.NewParamAddr("best", 16), scalar)
+	if v.size == 4 {
+		asm.VCVTSD2SS(scalar, scalar, scalar)
+	}
+	best := v.broadcast(scalar)
+	asm.XORQ(index, index)
+	repeat("loop", argument("n"), v.perVector(), func() {
+		found := v.compare(v.load(t, src), equalOrNaN, best)[0]
+		if v.wide() {
+			asm.KORTESTW(found, found)
+		} else {
+			asm.VTESTPS(found, found)
+		}
+		asm.JNZ(operand.LabelRef("done"))
+		v.advance(src, t)
+		asm.ADDQ(operand.U8(v.perVector()), index)
+	})
+	asm.Label("done")
+	asm.Store(index, asm.ReturnIndex(0))
+	leave()
+}

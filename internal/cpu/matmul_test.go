@@ -1,0 +1,42 @@
+package cpu
+
+import (
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/gorepl/gorepl/internal/device"
+)
+
+// Products too large to compute in a test must still be planned so that their blocks fit.
+func TestBlocksCoverTheProductAndFitTheScratch(t *testing.T) {
+	onEachPath(t, func(t *testing.T, d *Device) {
+		rapid.Check(t, func(t *rapid.T) {
+			stored := device.DType(rapid.IntRange(0, int(device.Uint8)).Draw(t, "type"))
+			side := rapid.IntRange(1, 300_000)
+			p := product{
+				productKernels: &d.kernels.products[computed(stored)], computed: computed(stored),
+				m: side.Draw(t, "m"), n: side.Draw(t, "n"), k: side.Draw(t, "k"),
+			}
+			matrix := func(rows, cols int) grid {
+				return rapid.SampledFrom([]grid{dense(0, stored, cols), dense(0, stored, rows).transposed()}).Draw(t, "layout")
+			}
+			p.c, p.a, p.b = dense(0, stored, p.n), matrix(p.m, p.k), matrix(p.k, p.n)
+			p.batch.Merge(nil)
+			p.simplify()
+			p.plan(rapid.IntRange(1, maxThreads).Draw(t, "threads"))
+
+			size := p.computed.Size()
+			switch {
+			case p.down != ceilDiv(p.m, p.rows) || p.across != ceilDiv(p.n, p.cols):
+				t.Fatalf("the blocks don't cover the result: %+v", p)
+			case p.depth*p.cols*size > packedBBytes:
+				t.Fatalf("b doesn't fit: %+v", p)
+			case p.packA && packedRows*(p.depth*size+3*cacheLine) > packedABytes:
+				t.Fatalf("a doesn't fit: %+v", p)
+			case stored != p.computed && (p.rows*min(p.cols, p.n)*size > sumsBytes || max(p.cols, p.depth) > chunk):
+				t.Fatalf("the sums don't fit: %+v", p)
+			}
+		})
+	})
+}

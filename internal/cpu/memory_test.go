@@ -1,0 +1,79 @@
+package cpu
+
+import (
+	"errors"
+	"os"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gorepl/gorepl/internal/device"
+	"github.com/gorepl/gorepl/internal/units"
+)
+
+func TestMemoryIsResidentOnlyFromWriteToRelease(t *testing.T) {
+	const size, written, noise = 18_000_000_000, 128 * units.MiB, 32 * units.MiB
+	d := New()
+	resident, virtual := ProcessMemory()
+	expect := func(when string, moreResident, moreVirtual units.Bytes) {
+		t.Helper()
+		r, v := ProcessMemory()
+		if absolute(int64(r-resident-moreResident)) > int64(noise) || absolute(int64(v-virtual-moreVirtual)) > int64(units.GiB) {
+			t.Errorf("%s: %v more resident and %v more virtual, want %v and %v", when, r-resident, v-virtual, moreResident, moreVirtual)
+		}
+	}
+	p, err := d.Alloc(size)
+	must(t, err)
+	expect("after Alloc", 0, size)
+	must(t, d.Copy(device.Array{Data: p, Shape: []int{int(written / 4)}, Strides: []int{1}}, device.Array{Float: 1}))
+	expect("after a fill", written, size)
+	must(t, d.Release(p, size))
+	expect("after Release", 0, 0)
+}
+
+func TestImpossibleAllocationIsErrFull(t *testing.T) {
+	for _, n := range []units.Bytes{1 << 60, 1<<63 - 1} {
+		if _, err := New().Alloc(n); !errors.Is(err, device.ErrFull) {
+			t.Errorf("Alloc(%v) gave %v", n, err)
+		}
+	}
+}
+
+func TestAvailableIsPartOfTheTotal(t *testing.T) {
+	_, total, err := New().Usage()
+	must(t, err)
+	if got := Available(); got <= 0 || got > total {
+		t.Errorf("%v available of %v", got, total)
+	}
+}
+
+// fenced gives a float32 matrix whose last element is followed by a page that can't be touched.
+func fenced(t *testing.T, rows, cols int) device.Array {
+	t.Helper()
+	page := os.Getpagesize()
+	size := roundUp(4*rows*cols, page)
+	a, bytes := allocate[byte](t, device.Uint8, size+page)
+	must(t, unix.Mprotect(bytes[size:], unix.PROT_NONE))
+	return device.Array{Data: a.Data + ptr(size-4*rows*cols), Shape: []int{rows, cols}, Strides: []int{cols, 1}}
+}
+
+// A kernel that reads past an array's end crashes this test.
+func TestKernelsStayInsideTheirArrays(t *testing.T) {
+	sizes := []int{1, 3, 8, 17, 33, 70}
+	onEachPath(t, func(t *testing.T, d *Device) {
+		for _, m := range sizes {
+			for _, n := range sizes {
+				dst, x, xT := fenced(t, m, n), fenced(t, m, n), transposed(fenced(t, n, m))
+				must(t, d.Binary(device.Add, dst, x, xT))
+				for op := device.Sum; op <= device.Min; op++ {
+					must(t, d.Reduce(op, fenced(t, 1, n), x))
+					must(t, d.Reduce(op, fenced(t, m, 1), x))
+				}
+				for _, k := range sizes {
+					must(t, d.MatMul(dst, fenced(t, m, k), fenced(t, k, n)))
+					must(t, d.MatMul(dst, transposed(fenced(t, k, m)), transposed(fenced(t, n, k))))
+				}
+			}
+		}
+	})
+}
