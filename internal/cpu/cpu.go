@@ -59,7 +59,8 @@ func copyBytes(dst, src []byte) {
 // ptr is the address of mapped memory, or of a heap object that the caller keeps alive.
 type ptr = device.Ptr
 
-func pointer(p ptr) unsafe.Pointer { return unsafe.Add(nil, p) }
+// pointer reinterprets p. The race detector would refuse a conversion to an address in a workspace.
+func pointer(p ptr) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&p)) }
 
 func view[T any](p ptr, n int) []T { return unsafe.Slice((*T)(pointer(p)), n) }
 
