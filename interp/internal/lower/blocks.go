@@ -1,0 +1,131 @@
+package lower
+
+import (
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+func (e *emitter) block(b *ssa.BasicBlock) {
+	// A loop's first block is jumped to later.
+	if e.jumpedTo[b] || slices.ContainsFunc(b.Preds, func(p *ssa.BasicBlock) bool { return e.order[p] >= e.order[b] }) {
+		e.line("L%d:", b.Index)
+	}
+	for _, v := range e.onArrival[b] {
+		e.clear(e.place(v))
+	}
+	dying := e.live.dying(b)
+	for i, in := range b.Instrs {
+		if silent(in) {
+			continue
+		}
+		e.moveTo(in.Pos())
+		e.dying = valueSet{}
+		for _, v := range dying[i] {
+			e.dying[v] = !e.pinned[v]
+		}
+		e.instruction(in)
+		if i == len(b.Instrs)-1 {
+			e.temporaries = nil
+			break
+		}
+		e.endInstruction()
+		for _, v := range dying[i] {
+			if e.dying[v] {
+				e.clear(e.place(v))
+			}
+			if e.reusable(v) {
+				e.release(e.place(v))
+			}
+		}
+	}
+}
+
+func (e *emitter) branch(in *ssa.If) {
+	b, condition := in.Block(), e.condition
+	if e.condition = ""; condition == "" {
+		condition = e.variable(in.Cond)
+	}
+	// Where it can, the text goes straight on to the next block, which is as a rule the true one.
+	away, onward := 0, 1
+	if e.order[b.Succs[0]] == e.order[b]+1 {
+		away, onward = 1, 0
+		e.line("if %s {} else {", condition)
+	} else {
+		e.line("if %s {", condition)
+	}
+	e.edge(b, away, false)
+	e.line("}")
+	e.edge(b, onward, true)
+}
+
+// edge goes from b to its nth successor: it sets the phis, clears what dies, and polls in a loop.
+func (e *emitter) edge(b *ssa.BasicBlock, n int, mayFallThrough bool) {
+	next := b.Succs[n]
+	from := slices.Index(next.Preds, b)
+	if n == 1 && b.Succs[0] == next {
+		from += 1 + slices.Index(next.Preds[from+1:], b)
+	}
+	e.setPhis(next, from)
+	for _, v := range e.live.out(b).sorted() {
+		if e.live.in[next.Index][v] || e.pinned[v] {
+			continue
+		} else if len(next.Preds) == 1 { // there it joins the first step
+			e.onArrival[next] = append(e.onArrival[next], v)
+		} else {
+			e.clear(e.place(v))
+		}
+	}
+	e.endInstruction()
+	if e.order[next] <= e.order[b] {
+		e.line("if *stop { if Poll(f) { return } }")
+	}
+	if !mayFallThrough || e.order[next] != e.order[b]+1 {
+		e.jumpedTo[next] = true
+		e.line("goto L%d", next.Index)
+	}
+}
+
+// setPhis assigns all the phis of b at once, with their values for its predecessor number from.
+func (e *emitter) setPhis(b *ssa.BasicBlock, from int) {
+	var moves [][2]place
+	overwritten := valueSet{}
+	for _, phi := range phis(b) {
+		v := phi.Edges[from]
+		if !e.live.in[b.Index][phi] || e.place(v) == e.place(phi) {
+			continue
+		}
+		src := e.place(v)
+		if overwritten[v] {
+			saved := e.temporary(src.Layout, src.register)
+			e.move(saved, src)
+			src = saved
+		}
+		moves, overwritten[phi] = append(moves, [2]place{e.place(phi), src}), true
+	}
+	for _, scalars := range []bool{false, true} { // those that need ops first, to join the open step
+		for _, m := range moves {
+			if m[0].Scalar() == scalars {
+				e.move(m[0], m[1])
+			}
+		}
+	}
+}
+
+func (e *emitter) leave(in *ssa.Return) {
+	for _, scalars := range []bool{false, true} {
+		for i, v := range in.Results {
+			if e.resultsAt[i].Scalar() == scalars {
+				e.move(e.resultsAt[i], e.place(v))
+			}
+		}
+	}
+	e.endPath(in.Block())
+}
+
+// endPath returns from the text, unless that ends here anyway.
+func (e *emitter) endPath(b *ssa.BasicBlock) {
+	if b != e.source.Recover && e.order[b] < len(e.order)-1 {
+		e.line("return")
+	}
+}

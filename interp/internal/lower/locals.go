@@ -1,0 +1,129 @@
+package lower
+
+import (
+	"go/token"
+	"go/types"
+	"reflect"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/gorepl/gorepl/interp/internal/source"
+	"github.com/gorepl/gorepl/interp/internal/vm"
+)
+
+// reaches reports whether a value of type t can lead to one of the tracked type.
+func (c *Compiler) reaches(t types.Type) bool {
+	if c.Tracked == nil || !c.Layout(t).Holds() {
+		return false
+	}
+	known, ok := c.reaching.At(t).(bool)
+	if !ok {
+		known = c.search(t, map[types.Type]bool{})
+		c.reaching.Set(t, known)
+	}
+	return known
+}
+
+func (c *Compiler) search(t types.Type, seen map[types.Type]bool) bool {
+	if seen[t] {
+		return false
+	}
+	seen[t] = true
+	target := c.Tracked
+	if target.Kind() == reflect.Pointer {
+		target = target.Elem()
+	}
+	if n, ok := types.Unalias(t).(*types.Named); ok && n.Obj().Name() == target.Name() && c.compiled(n) == target {
+		return true
+	}
+	switch t := t.Underlying().(type) {
+	case *types.Interface, *types.Signature:
+		return true
+	case *types.Map:
+		return c.search(t.Key(), seen) || c.search(t.Elem(), seen)
+	case interface{ Elem() types.Type }:
+		return c.search(t.Elem(), seen)
+	case *types.Struct:
+		return slices.ContainsFunc(slices.Collect(t.Fields()), func(f *types.Var) bool { return c.search(f.Type(), seen) })
+	}
+	return false
+}
+
+// unnamedAllocs has go/ssa's comments for storage that is no variable.
+var unnamedAllocs = []string{"complit", "makeslice", "new", "slicelit", "varargs"}
+
+// localNames gives the variable that each tracked value of fn stands for.
+func (c *Compiler) localNames(fn *ssa.Function) map[ssa.Value]string {
+	names := map[ssa.Value]string{}
+	add := func(v ssa.Value, name string) {
+		name = source.Unmangle(name)
+		if isVariable(v) && token.IsIdentifier(name) && name != "_" && names[canonical(v)] == "" && c.reaches(v.Type()) {
+			names[canonical(v)] = name
+		}
+	}
+	for _, v := range fn.Params {
+		add(v, v.Name())
+	}
+	for _, v := range fn.FreeVars {
+		add(v, v.Name())
+	}
+	for _, b := range fn.Blocks {
+		for _, in := range b.Instrs {
+			switch in := in.(type) {
+			case *ssa.Alloc:
+				if !slices.Contains(unnamedAllocs, in.Comment) {
+					add(in, in.Comment)
+				}
+			case *ssa.Phi:
+				add(in, in.Comment)
+			case *ssa.DebugRef:
+				if v, ok := in.Object().(*types.Var); ok && !in.IsAddr && !v.IsField() && v.Kind() != types.PackageVar {
+					add(in.X, v.Name())
+				}
+			}
+		}
+	}
+	return names
+}
+
+// pointsToVariable reports whether v is the address of the variable that it is named for.
+func pointsToVariable(v ssa.Value) bool {
+	switch v := v.(type) {
+	case *ssa.Alloc:
+		return !slices.Contains(unnamedAllocs, v.Comment)
+	case *ssa.FreeVar:
+		return !isWrapper(v.Parent())
+	case *ssa.Phi: // a loop's variable that a closure captures is a new one each time round
+		return slices.ContainsFunc(v.Edges, func(edge ssa.Value) bool {
+			alloc, ok := edge.(*ssa.Alloc)
+			return ok && alloc.Comment == v.Comment
+		})
+	}
+	return false
+}
+
+func (e *emitter) listLocals() {
+	named := valueSet{}
+	for v := range e.names {
+		if _, used := e.places[v]; used {
+			named[v] = true
+		}
+	}
+	for _, v := range named.sorted() {
+		local, t := vm.Local{Operand: e.operand(v), Name: e.names[v], Indirect: pointsToVariable(v)}, v.Type()
+		if local.Indirect {
+			t = elem(t)
+		}
+		local.Type = e.Describe(t)
+		e.function.Locals = append(e.function.Locals, local)
+	}
+}
+
+// argumentName gives the name for v, while a go or defer statement keeps it.
+func (e *emitter) argumentName(v ssa.Value) string {
+	if name := e.names[canonical(v)]; name != "" && !pointsToVariable(v) {
+		return name
+	}
+	return "argument"
+}

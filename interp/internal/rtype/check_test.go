@@ -1,0 +1,9 @@
+package rtype
+
+import "testing"
+
+func TestRuntimeIsAsExpected(t *testing.T) {
+	if err := Check(); err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,75 @@
+package rtype
+
+import (
+	"runtime"
+	"slices"
+	"unsafe"
+)
+
+// Interface is an interface value. Table is its *Header if the interface is empty, else its itab.
+type Interface struct{ Table, Data unsafe.Pointer }
+
+// Dynamic gives the type of the value in v, an interface with the layout l, or nil.
+func (v *Interface) Dynamic(l *Layout) *Header {
+	if l == EmptyInterface || v.Table == nil {
+		return (*Header)(v.Table)
+	}
+	return (*itab)(v.Table).typ
+}
+
+// Method gives the place that holds the code address of method i, which serves as a func value.
+func (v *Interface) Method(i int) *uintptr {
+	return (*uintptr)(unsafe.Add(unsafe.Pointer(&(*itab)(v.Table).code), uintptr(i)*unsafe.Sizeof(uintptr(0))))
+}
+
+// Table gives the first word of a value of the interface type t that holds a dynamic, or nil if
+// dynamic lacks a method.
+func (t *Type) Table(dynamic *Header) unsafe.Pointer {
+	if t.Layout == EmptyInterface {
+		return unsafe.Pointer(dynamic)
+	}
+	return unsafe.Pointer(getitab(t.Header(), dynamic, true))
+}
+
+// MustTable is like Table, for code that was checked to have the methods. A later cell may have
+// changed one since: such code keeps the old method.
+func (t *Type) MustTable(dynamic *Type) unsafe.Pointer {
+	if table := t.Table(dynamic.Header()); table != nil {
+		return table
+	}
+	building.Lock()
+	earlier := dynamic.earlier
+	building.Unlock()
+	for _, h := range slices.Backward(earlier) {
+		if table := t.Table(h); table != nil {
+			return table
+		}
+	}
+	t.FailAssertion(nil, dynamic.Header())
+	return nil
+}
+
+// FailAssertion panics as x.(t) does, for an x of the interface type from that holds a dynamic.
+func (t *Type) FailAssertion(from, dynamic *Header) {
+	if t.Layout == EmptyInterface || t.Layout == MethodedInterface {
+		if from = nil; dynamic != nil {
+			getitab(t.Header(), dynamic, false)
+		}
+	}
+	type assertionError struct {
+		from, dynamic, asserted *Header
+		_                       string
+	}
+	panic((*runtime.TypeAssertionError)(unsafe.Pointer(&assertionError{from: from, dynamic: dynamic, asserted: t.Header()})))
+}
+
+// EqualInterfaces is == on two interface values with the layout l.
+func EqualInterfaces(l *Layout, x, y *Interface) bool {
+	if x.Table == y.Table || !replaced.Load() {
+		return l.Equal(unsafe.Pointer(x), unsafe.Pointer(y))
+	}
+	newest := func(v *Interface) any {
+		return *(*any)(unsafe.Pointer(&Interface{unsafe.Pointer(v.Dynamic(l).Newest()), v.Data}))
+	}
+	return newest(x) == newest(y)
+}

@@ -1,0 +1,5 @@
+package rtype
+
+const stubSize = 8
+
+func dispatch()

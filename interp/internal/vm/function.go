@@ -1,0 +1,191 @@
+// Package vm runs lowered functions.
+//
+// A function has two halves. Its arithmetic, comparisons and control flow are Go text in a tiny
+// subset, which yaegi runs. Everything that touches memory, types or other functions is an Op, a
+// compiled closure; the text calls a run of those as one step. The halves share a Frame, whose
+// scalar fields the text can name. yaegi never holds a reference of the user's, so it can pin none.
+//
+// A panic is a mark on the frame rather than a Go panic, because yaegi takes quadratic time to pass
+// one up. Once a frame is marked its steps do nothing, and its text runs on, harmlessly, to a
+// return or the end of a loop.
+package vm
+
+import (
+	"reflect"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/gorepl/gorepl/internal/gls"
+	"github.com/gorepl/gorepl/interp/internal/rtype"
+)
+
+// A Function is a lowered function. It does not change once it is in a Slot.
+type Function struct {
+	Frame *rtype.Layout // a struct that starts with a Frame
+	Ops   []Op
+	Sites []*Site // of each op
+	Entry *Site
+
+	// Either Script, or else the one step that is all of the function.
+	Script *Script
+	Only   Step
+
+	Captures, Params []Input
+	Results          []Operand
+	Locals           []Local
+
+	// Recovered sets the results after a deferred call has recovered. Only if Defers.
+	Recovered Step
+	Defers    bool
+
+	Role Role
+	// Hidden functions are left out of the user's call stack: wrappers, and library source.
+	Hidden bool
+}
+
+// A Role says how a function counts for recover.
+type Role uint8
+
+// The roles.
+const (
+	Ordinary Role = iota
+	Wrapper       // only passes a call on, as for a promoted method
+	Deferred      // one deferred call, with its arguments
+	Cleanup       // a deferred call that releases a lock, and so runs even after os.Exit
+)
+
+// A Step is the ops of a function from First up to End.
+type Step struct{ First, End int32 }
+
+// An Op is one operation on a frame.
+type Op func(*Frame)
+
+// A Site is a place in the user's code, with what an error shows of it.
+type Site struct {
+	gls.Site
+	Column int
+	Text   string // the whole line
+}
+
+// An Operand is a variable in the frame, or one at a fixed address.
+type Operand struct {
+	*rtype.Layout
+	Fixed  unsafe.Pointer
+	Offset uintptr
+}
+
+func (o *Operand) in(f *Frame) unsafe.Pointer {
+	if o.Fixed != nil {
+		return o.Fixed
+	}
+	return unsafe.Add(unsafe.Pointer(f), o.Offset)
+}
+
+// at gives the operand as a T, which must have its layout.
+func at[T any](o *Operand, f *Frame) *T { return (*T)(o.in(f)) }
+
+func (o *Operand) pointer(f *Frame) unsafe.Pointer { return *(*unsafe.Pointer)(o.in(f)) }
+func (o *Operand) value(f *Frame) reflect.Value    { return o.At(o.in(f)) }
+
+// int gives an operand of any integer type. One that is too big for an int comes out negative.
+func (o *Operand) int(f *Frame) int {
+	if o.Size == 8 {
+		return *(*int)(o.in(f))
+	}
+	if v := o.value(f); v.CanInt() {
+		return int(v.Int())
+	}
+	return int(o.value(f).Uint())
+}
+
+func (o *Operand) unsigned() bool { return o.Kind() >= reflect.Uint && o.Kind() <= reflect.Uintptr }
+
+// An Input is a parameter or a captured variable.
+type Input struct {
+	Operand
+	Unused bool // and so not stored, as nothing would clear it
+}
+
+func (in *Input) set(f *Frame, src unsafe.Pointer) {
+	if !in.Unused {
+		in.Copy(in.in(f), src)
+	}
+}
+
+// A Local is a named variable that memory reports may have to look into.
+type Local struct {
+	Operand
+	Name     string
+	Type     *rtype.Type
+	Indirect bool // the operand points to the variable
+}
+
+// A Slot is how code refers to a function, so that a later cell can replace it.
+type Slot struct {
+	function atomic.Pointer[Function]
+	value    unsafe.Pointer // the func value of function, unless it has captures
+}
+
+// Set makes fn the function in s.
+func (s *Slot) Set(fn *Function) {
+	s.function.Store(fn)
+	if len(fn.Captures) == 0 {
+		atomic.StorePointer(&s.value, (&closure{fn: fn}).funcValue(fn.signature(false)))
+	}
+}
+
+// Empty reports whether Set has not been called.
+func (s *Slot) Empty() bool { return s.function.Load() == nil }
+
+// Value gives the operand that holds the function as a func value.
+func (s *Slot) Value() Operand {
+	return Operand{Layout: rtype.Pointer, Fixed: unsafe.Pointer(&s.value)}
+}
+
+// Func implements rtype.Body.
+func (s *Slot) Func(indirect bool) reflect.Value {
+	return reflect.MakeFunc(s.function.Load().signature(indirect).Reflect(), func(in []reflect.Value) []reflect.Value {
+		fn := s.function.Load()
+		if indirect {
+			in[0] = fn.Params[0].At(nonNil(in[0].UnsafePointer()))
+		}
+		return (&closure{fn: fn}).fromHost(in)
+	})
+}
+
+// signature gives a function type that compiled code can call fn by.
+func (fn *Function) signature(indirectReceiver bool) *rtype.Header {
+	var in, out []*rtype.Layout
+	for _, p := range fn.Params {
+		in = append(in, p.Layout)
+	}
+	if indirectReceiver {
+		in[0] = rtype.Pointer
+	}
+	for _, r := range fn.Results {
+		out = append(out, r.Layout)
+	}
+	return rtype.FuncHeader(in, out)
+}
+
+// A Variable is a package-level variable.
+type Variable struct {
+	Layout  *rtype.Layout
+	storage unsafe.Pointer
+}
+
+// NewVariable makes a variable that is zero.
+func NewVariable(l *rtype.Layout) *Variable { return &Variable{l, l.New()} }
+
+// Renew gives v new storage, as its redefinition must: pointers to the old keep the old value.
+func (v *Variable) Renew() { atomic.StorePointer(&v.storage, v.Layout.New()) }
+
+// Address gives the operand that points to the variable.
+func (v *Variable) Address() Operand {
+	return Operand{Layout: rtype.Pointer, Fixed: unsafe.Pointer(&v.storage)}
+}
+
+// Value gives the variable, which has the type t.
+func (v *Variable) Value(t *rtype.Type) reflect.Value {
+	return t.Header().At(atomic.LoadPointer(&v.storage))
+}

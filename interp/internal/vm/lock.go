@@ -1,0 +1,98 @@
+package vm
+
+import (
+	"slices"
+	"sync"
+)
+
+// A lock is a mutex, or one side of a sync.RWMutex.
+type lock interface {
+	sync.Locker
+	TryLock() bool
+	// free reports whether the lock is certainly not held.
+	free() bool
+}
+
+type (
+	mutex     struct{ *sync.Mutex }
+	writeLock struct{ *sync.RWMutex }
+	readLock  struct{ m *sync.RWMutex }
+)
+
+func (l readLock) Lock()         { l.m.RLock() }
+func (l readLock) Unlock()       { l.m.RUnlock() }
+func (l readLock) TryLock() bool { return l.m.TryRLock() }
+
+func (l mutex) free() bool     { return available(l) }
+func (l writeLock) free() bool { return available(readLock{l.RWMutex}) }
+func (l readLock) free() bool  { return available(writeLock{l.m}) }
+
+func available(l lock) bool {
+	ok := l.TryLock()
+	if ok {
+		l.Unlock()
+	}
+	return ok
+}
+
+// maxLocks bounds a task's list, where another goroutine does the unlocking.
+const maxLocks = 64
+
+func (t *Task) lock(l lock) {
+	if !l.TryLock() {
+		t.await(l.Lock, l.Unlock)
+	}
+	if len(t.locks) < maxLocks {
+		t.locks = append(t.locks, l)
+	}
+}
+
+// unlock fails the run where the runtime would end the process.
+func (t *Task) unlock(l lock) {
+	if l.free() {
+		t.fatal(&Failure{"fatal error: sync: unlock of unlocked mutex", t.stack()})
+	}
+	if i := slices.Index(t.locks, l); i >= 0 {
+		t.locks = slices.Delete(t.locks, i, i+1)
+	}
+	l.Unlock()
+}
+
+// releaseLocks is for a task that was cut short: later cells may need them.
+func (t *Task) releaseLocks() {
+	for _, l := range t.locks {
+		if !l.free() {
+			l.Unlock()
+		}
+	}
+}
+
+// await calls block, which may never return, on another goroutine so that a stop can end the wait.
+// If one does, undo is called once block has returned after all.
+func (t *Task) await(block, undo func()) {
+	done, abandoned := make(chan any), make(chan struct{})
+	go func() {
+		defer func() {
+			select {
+			case done <- recover():
+			case <-abandoned:
+				undo()
+			}
+		}()
+		block()
+	}()
+	for {
+		select {
+		case misuse := <-done:
+			if misuse != nil {
+				panic(misuse)
+			}
+			return
+		case <-t.wake:
+			if t.stop.Load() {
+				close(abandoned)
+				t.resume()
+			}
+		}
+	}
+}

@@ -1,0 +1,111 @@
+package vm
+
+import (
+	"reflect"
+	"sync"
+	"unsafe"
+
+	"github.com/gorepl/gorepl/interp/internal/rtype"
+)
+
+// The runtime ends the process when it sees a map written during another use of it. These locks
+// keep it from seeing that, so that a race in the user's code doesn't cost them the session.
+var mapLocks [64]struct {
+	sync.Mutex
+	_ [56]byte // a cache line each
+}
+
+func lockMap(m unsafe.Pointer) *sync.Mutex {
+	lock := &mapLocks[uintptr(m)>>4%uintptr(len(mapLocks))].Mutex
+	lock.Lock()
+	return lock
+}
+
+// A Map is an operand that is a map, with its type.
+type Map struct {
+	Operand
+	Of *rtype.Type
+}
+
+func (m *Map) value(f *Frame) reflect.Value { return m.Of.Header().At(m.in(f)) }
+
+func typed(t reflect.Type, o *Operand, f *Frame) reflect.Value { return rtype.HeaderOf(t).At(o.in(f)) }
+
+// Make is m = make(T).
+func (m Map) Make() Op {
+	return func(f *Frame) { m.value(f).Set(reflect.MakeMap(m.value(f).Type())) }
+}
+
+// Lookup is dst, ok = m[key]. ok may be absent.
+func (m Map) Lookup(dst, ok, key Operand) Op {
+	return func(f *Frame) {
+		v := m.value(f)
+		defer lockMap(m.pointer(f)).Unlock()
+		elem := v.MapIndex(typed(v.Type().Key(), &key, f))
+		if elem.IsValid() {
+			typed(elem.Type(), &dst, f).Set(elem)
+		} else {
+			dst.Clear(dst.in(f))
+		}
+		if ok.Layout != nil {
+			*at[bool](&ok, f) = elem.IsValid()
+		}
+	}
+}
+
+// Update is m[key] = elem or, if elem is absent, delete(m, key).
+func (m Map) Update(key, elem Operand) Op {
+	return func(f *Frame) {
+		v, stored := m.value(f), reflect.Value{}
+		if elem.Layout != nil {
+			stored = typed(v.Type().Elem(), &elem, f)
+		}
+		defer lockMap(m.pointer(f)).Unlock()
+		v.SetMapIndex(typed(v.Type().Key(), &key, f), stored)
+	}
+}
+
+// Clear is clear(m).
+func (m Map) Clear() Op {
+	return func(f *Frame) {
+		v := m.value(f)
+		defer lockMap(m.pointer(f)).Unlock()
+		v.Clear()
+	}
+}
+
+// Len is dst = len(m).
+func (m Map) Len(dst Operand) Op { return func(f *Frame) { *at[int](&dst, f) = m.value(f).Len() } }
+
+type mapIterator struct {
+	reflect.MapIter
+	pointer unsafe.Pointer
+	typ     reflect.Type
+}
+
+// Range is dst = an iterator over m.
+func (m Map) Range(dst Operand) Op {
+	return func(f *Frame) {
+		it := &mapIterator{pointer: m.pointer(f), typ: m.value(f).Type()}
+		it.Reset(rtype.HeaderOf(it.typ).At(unsafe.Pointer(&it.pointer)))
+		*at[*mapIterator](&dst, f) = it
+	}
+}
+
+// NextEntry advances an iterator over a map. key and elem may be absent.
+func NextEntry(ok, key, elem, iterator Operand) Op {
+	return func(f *Frame) {
+		it := *at[*mapIterator](&iterator, f)
+		defer lockMap(it.pointer).Unlock()
+		more := it.Next()
+		if *at[bool](&ok, f) = more; !more {
+			return
+		}
+		if key.Layout != nil {
+			typed(it.typ.Key(), &key, f).SetIterKey(&it.MapIter)
+		}
+		if elem.Layout != nil {
+			typed(it.typ.Elem(), &elem, f).SetIterValue(&it.MapIter)
+		}
+	}
+}

@@ -1,0 +1,114 @@
+package vm
+
+import (
+	"reflect"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/gorepl/gorepl/interp/internal/rtype"
+)
+
+var (
+	parking atomic.Bool
+	gate    sync.RWMutex // locked while parking is set
+)
+
+// park waits for the end of Parked, if that is in progress.
+func (t *Task) park() {
+	for parking.Load() {
+		t.leave()
+		gate.RLock()
+		gate.RUnlock() //nolint:staticcheck // getting the lock is the wait
+		t.outside.Store(false)
+	}
+}
+
+// Parked calls f while no interpreted code runs: each goroutine is at a poll, blocked, or in
+// compiled code. f must call no interpreted function, such as a String method.
+func Parked(f func()) {
+	gate.Lock()
+	defer gate.Unlock()
+	parking.Store(true)
+	defer parking.Store(false)
+	for key := range allTasks.Range {
+		for t := key.(*Task); !t.outside.Load(); time.Sleep(20 * time.Microsecond) {
+			t.alert()
+		}
+	}
+	f()
+}
+
+// A Named is a variable with its name.
+type Named struct {
+	Name  string
+	Value reflect.Value // addressable
+}
+
+// A Held is a variable that a call in progress keeps alive.
+type Held struct {
+	Named
+	At        *Site // where its function is now
+	StartedAt *Site // of its goroutine, as in Stack
+}
+
+// Locals lists the variables of all calls in progress. It is for use inside Parked.
+func Locals() (list []Held) {
+	for key := range allTasks.Range {
+		t := key.(*Task)
+		if !t.outside.Load() {
+			continue // it is only just starting
+		}
+		for f := t.top; f != nil; f = f.caller {
+			for _, v := range f.locals() {
+				list = append(list, Held{v, f.site(), t.origin})
+			}
+			for call := f.deferred; call != nil; call = call.caller {
+				for _, v := range call.locals() {
+					list = append(list, Held{v, call.site(), t.origin})
+				}
+			}
+		}
+	}
+	return list
+}
+
+func (f *Frame) locals() (list []Named) {
+	for i := range f.fn.Locals {
+		local := &f.fn.Locals[i]
+		if p := local.in(f); local.At(p).IsZero() { // not set yet, or past its last use
+			continue
+		} else if local.Indirect {
+			list = append(list, Named{local.Name, local.Type.Header().At(*(*unsafe.Pointer)(p))})
+		} else {
+			list = append(list, Named{local.Name, local.Type.Header().At(p)})
+		}
+	}
+	return list
+}
+
+// Captures lists the variables that fn has captured, and reports whether it is interpreted.
+func Captures(fn reflect.Value) ([]Named, bool) {
+	c := closureOf(rtype.FuncPointer(fn))
+	if c == nil {
+		return nil, false
+	}
+	return c.newFrame().locals(), true
+}
+
+// abandon lets go of the variables of goroutines that were stopped inside compiled code.
+func (r *Run) abandon() {
+	Parked(func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		for t := range r.tasks {
+			for f := t.top; f != nil && t.stop.Load(); f = f.caller {
+				frame := f.fn.Frame.At(unsafe.Pointer(f))
+				for i := 1; i < frame.NumField(); i++ {
+					frame.Field(i).SetZero()
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,159 @@
+package vm
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gorepl/gorepl/internal/gls"
+)
+
+// maxStack is in bytes, as a level of recursion can take anything from 1 to 10 kB. Stacks double,
+// so it is just under a power of two.
+const maxStack = 120 << 20
+
+// A Task is a goroutine that is running the user's code.
+type Task struct {
+	// attention is read at each call and at the end of each loop. It may be set for no reason.
+	attention bool
+	// outside is set while the task is in compiled code or blocked, and so leaves its frames alone.
+	outside atomic.Bool
+
+	run    *Run
+	origin *Site // the go statement
+	top    *Frame
+	locks  []lock // that it has taken and not released
+
+	crossing  crossing
+	failed    bool
+	exiting   bool   // runtime.Goexit is making the deferred calls
+	exitPanic *Panic // raised by one of those
+
+	mu    sync.Mutex    // orders the writes to attention
+	stop  atomic.Bool   // end at the next poll
+	final atomic.Bool   // make no more deferred calls, but for those that release a lock
+	wake  chan struct{} // ends a wait when stop is set
+}
+
+func current() *Task {
+	if state := gls.Current(); state != nil {
+		t, _ := state.Code.(*Task)
+		return t
+	}
+	return nil
+}
+
+// Site implements gls.Code.
+func (t *Task) Site() *gls.Site {
+	if site := t.site(); site != nil {
+		return &site.Site
+	}
+	return nil
+}
+
+func (t *Task) site() *Site {
+	for f := t.top; f != nil; f = f.caller {
+		if site := f.site(); !f.fn.Hidden && site != nil {
+			return site
+		}
+	}
+	return t.origin
+}
+
+// do calls f as t, on a goroutine that has no task. A panic fails t's run.
+func (t *Task) do(f func()) (returned bool) {
+	state, leave := gls.Enter()
+	state.Code = t
+	defer func() {
+		if t.failed || t.run.isStopped() {
+			t.releaseLocks()
+		}
+		state.Code = nil
+		leave()
+		t.run.remove(t)
+	}()
+	defer func() {
+		if value := recover(); value != nil {
+			t.report(t.newPanic(value))
+		} else if t.exitPanic != nil {
+			t.report(t.exitPanic)
+		}
+	}()
+	f()
+	return true
+}
+
+// finish runs f as the outermost call of t.
+func (t *Task) finish(f *Frame) {
+	if f.run(t); f.panic != nil {
+		t.report(f.panic)
+	}
+}
+
+func (t *Task) report(p *Panic) {
+	t.leave()
+	t.exitPanic, t.failed = nil, true
+	t.run.fail(p.failure())
+}
+
+// fatal fails t's run with err, and ends t.
+func (t *Task) fatal(err error) {
+	t.failed = true
+	t.run.fail(err)
+	t.final.Store(true)
+	runtime.Goexit()
+}
+
+// leave is called before compiled code or a wait, and resume after it.
+func (t *Task) leave() { t.outside.Store(true) }
+
+func (t *Task) resume() {
+	t.outside.Store(false)
+	if parking.Load() || t.attention {
+		t.poll()
+	}
+}
+
+// alert sets attention. yaegi cannot load atomically, so its reads race with this, harmlessly.
+//
+//go:norace
+func (t *Task) alert() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.attention = true
+}
+
+// signal tells t to stop.
+func (t *Task) signal(final bool) {
+	if final {
+		t.final.Store(true)
+	}
+	t.stop.Store(true)
+	t.alert()
+	select {
+	case t.wake <- struct{}{}:
+	default:
+	}
+}
+
+// poll does whatever t needs attention for. A stop is a Goexit, which no recover can swallow.
+func (t *Task) poll() {
+	t.mu.Lock()
+	t.attention = false
+	t.mu.Unlock()
+	t.park()
+	if t.stop.Swap(false) {
+		select {
+		case <-t.wake:
+		default:
+		}
+		runtime.Goexit()
+	}
+	if gls.StackUsed() > maxStack && !t.exiting {
+		t.fatal(&Failure{"stack overflow: the calls in progress fill 120 MiB", t.stack()})
+	}
+	if gls.StackUsed() > maxStack+maxStack/32 { // a deferred call recurses too
+		t.final.Store(true)
+		runtime.Goexit()
+	}
+}

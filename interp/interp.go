@@ -1,0 +1,121 @@
+// Package interp runs Go a cell at a time.
+//
+// A cell is checked by go/types, flattened by go/ssa and run by yaegi, with a small runtime of its
+// own for memory, types and goroutines. It gives the result that compiled Go gives, or an error
+// before it runs, and keeps a value alive no longer than compiled Go would. Users' types are real
+// runtime types, so reflect and fmt work on every value that this package hands out.
+//
+// The standard library is compiled in. Further packages register with package compiled.
+package interp
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gorepl/gorepl/interp/internal/cells"
+	"github.com/gorepl/gorepl/interp/internal/rtype"
+	"github.com/gorepl/gorepl/interp/internal/source"
+	"github.com/gorepl/gorepl/interp/internal/vm"
+)
+
+// Config sets up an Interpreter. Any field may be left out.
+type Config struct {
+	// Builtins are called without a package name. The interpreter itself provides must.
+	Builtins []Builtin
+	// Tracked is the type that matters to memory reports: Roots lists the locals that can reach it.
+	Tracked reflect.Type
+	// Show gets each value of a cell's final expression, with final set, and the result of a shown
+	// builtin that stands as any other statement. It runs on the user's goroutine.
+	Show func(v any, final bool)
+	// Warn gets notes about redefinitions, and a *PanicError or *ExitError from a goroutine whose
+	// cell has ended. Any goroutine may call it.
+	Warn func(err error)
+}
+
+// A Builtin is a compiled function that cells call by name, unless they define that name.
+type Builtin struct {
+	Name string
+	// Func may mention any exported type of a compiled package.
+	Func any
+	// Shown has its result shown where a call stands as a statement.
+	Shown bool
+}
+
+// An Interpreter runs cells, each of which sees what the earlier ones defined.
+type Interpreter struct {
+	session *cells.Session
+	warn    func(error)
+	running sync.Mutex
+	program atomic.Pointer[cells.Compiled] // while one runs
+}
+
+// New makes an interpreter with nothing defined.
+func New(config Config) (*Interpreter, error) {
+	if err := rtype.Check(); err != nil {
+		return nil, err
+	}
+	setup := cells.Config{Tracked: config.Tracked, Show: config.Show}
+	for _, builtin := range config.Builtins {
+		if reflect.ValueOf(builtin.Func).Kind() != reflect.Func {
+			return nil, errors.New("builtin " + builtin.Name + " is not a function")
+		}
+		setup.Builtins = append(setup.Builtins, cells.Builtin(builtin))
+	}
+	if setup.Show == nil {
+		setup.Show = func(any, bool) {}
+	}
+	in := &Interpreter{session: cells.New(setup), warn: config.Warn}
+	if in.warn == nil {
+		in.warn = func(error) {}
+	}
+	return in, nil
+}
+
+// A Cell is source to run.
+type Cell struct {
+	// Name and Line say where Source starts, for errors: "cell 3", or "train.go" and 14.
+	Name string
+	Line int
+	// Dir is where the search for a go.mod starts. Empty means the working folder.
+	Dir string
+	// Source is imports, declarations and statements, or else a whole program of package main.
+	Source string
+	// ShowResult has the final expression shown, unless it is a print call or a nil error.
+	ShowResult bool
+}
+
+// Run compiles and runs a cell. Cancelling ctx stops it, and the goroutines that it started, within
+// a second. The error is ErrInterrupted, or a *CompileError, *PanicError or *ExitError.
+func (in *Interpreter) Run(ctx context.Context, cell Cell) error {
+	in.running.Lock()
+	defer in.running.Unlock()
+	text := cells.Text{Name: cell.Name, FirstLine: max(cell.Line, 1), Dir: cell.Dir, Source: withoutBOM(cell.Source)}
+	compiled, err := in.session.Compile(text, cell.ShowResult)
+	if err != nil {
+		return forUser(err)
+	}
+	for _, note := range compiled.Notes {
+		in.warn(errors.New(note))
+	}
+	warn := in.warn
+	run := vm.NewRun(func(err error) { warn(forUser(err)) })
+	if IsProgram(text.Source) {
+		in.program.Store(compiled)
+		defer in.program.Store(nil)
+		defer run.Stop(false) // its goroutines end with main
+	}
+	return forUser(run.Call(ctx, compiled.Calls))
+}
+
+func withoutBOM(text string) string { return strings.TrimPrefix(text, "\ufeff") }
+
+// IsComplete reports whether text needs no further lines. It is false inside a bracket, a raw
+// string or a comment, and after an operator.
+func IsComplete(text string) bool { return source.IsComplete(text) }
+
+// IsProgram reports whether text starts with a package clause.
+func IsProgram(text string) bool { return source.IsProgram(text) }
