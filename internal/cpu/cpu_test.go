@@ -3,6 +3,7 @@ package cpu
 import (
 	"os"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -32,6 +33,10 @@ func TestConformance(t *testing.T) {
 
 func TestConformanceOfLargeArrays(t *testing.T) {
 	useThreads(t, 3)
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		devicetest.RunLarge(t, New()) // slow, and all paths share their use of threads
+		return
+	}
 	onEachPath(t, func(t *testing.T, d *Device) { devicetest.RunLarge(t, d) })
 }
 

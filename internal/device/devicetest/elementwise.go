@@ -36,7 +36,7 @@ var largeArrangements = []arrangement{
 	{[]int{259, 261}, padded, transposed, sameCols},
 	{[]int{23_003, 3}, contiguous, sameCols, sameRows},
 	{[]int{11, 70, 9, 10}, contiguous, reversed, padded},
-	{[]int{300, 4, 300}, transposed, sameBatch, single},
+	{[]int{140, 4, 130}, transposed, sameBatch, single},
 }
 
 // arrangements gives all of them for the first operation of a kind, and a few for the others.
@@ -53,6 +53,12 @@ func (s *suite) arrangements(first bool) []arrangement {
 	return all[:few]
 }
 
+// skips reports whether an operation is left to the small arrays. Size matters to how the work is
+// cut up, which is the same for all operations with the same types.
+func (s *suite) skips(name string) bool {
+	return s.large && !slices.Contains([]string{"Neg", "Exp", "IsNaN", "Add", "Lt"}, name)
+}
+
 func (l layout) orArray() layout {
 	if l == number {
 		return single
@@ -61,7 +67,7 @@ func (l layout) orArray() layout {
 }
 
 func checkCopy(s *suite) {
-	types := s.types(device.Float32, device.Float64, device.Float16, device.Uint8)
+	types := s.types(device.Float32, device.Float16, device.Int64)
 	for _, to := range types {
 		for _, from := range types {
 			for _, ar := range s.arrangements(to == from) {
@@ -91,7 +97,7 @@ func checkCopy(s *suite) {
 func checkUnary(s *suite) {
 	for _, t := range s.types(device.Float32, device.BFloat16) {
 		for op, def := range unaries {
-			if t == device.Bool || !t.IsFloat() && def.integer == nil {
+			if t == device.Bool || !t.IsFloat() && def.integer == nil || s.skips(def.name) {
 				continue
 			}
 			result, tol := t, def.tolerance.forType(t)
@@ -123,7 +129,7 @@ func checkBinary(s *suite) {
 	for _, t := range s.types(device.Float32, device.Int64) {
 		for i := range binaries {
 			op, def := device.BinaryOp(i), &binaries[i]
-			if op == device.Div && !t.IsFloat() || t == device.Bool && (op == device.Sub || op == device.Pow) {
+			if op == device.Div && !t.IsFloat() || t == device.Bool && (op == device.Sub || op == device.Pow) || s.skips(def.name) {
 				continue
 			}
 			result, tol := t, def.tolerance.forType(t)

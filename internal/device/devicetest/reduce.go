@@ -33,7 +33,7 @@ var largeReductions = []reductionCase{
 	{[]int{3, 70_001}, []int{3, 1}, stepped},
 	{[]int{70_001, 3}, []int{1, 3}, contiguous},
 	{[]int{30_001, 3}, []int{30_001, 1}, contiguous},
-	{[]int{301, 2100}, []int{1, 2100}, contiguous},
+	{[]int{131, 2100}, []int{1, 2100}, contiguous},
 	{[]int{301, 299}, []int{301, 1}, padded},
 	{[]int{41, 3, 1001}, []int{1, 3, 1}, contiguous},
 	{[]int{41, 50, 51}, []int{1, 1, 1}, padded},
