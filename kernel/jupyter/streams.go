@@ -18,6 +18,9 @@ const (
 	maxRuns = 16
 )
 
+// pipeSize is the most that a pipe holds. One read must be able to empty it.
+const pipeSize = 1 << 20
+
 // stream is standard output or error, redirected into a pipe.
 type stream struct {
 	name     string
@@ -55,8 +58,8 @@ func captureStreams(emit func(name, text string)) (*streams, error) {
 		stdout.restore()
 		return nil, err
 	}
-	// One read must be able to empty a pipe, which holds up to 1 MiB.
-	s := &streams{stdout: stdout, stderr: stderr, emit: emit, buffer: make([]byte, 1<<20)}
+	enlargePipe(unix.Stderr)
+	s := &streams{stdout: stdout, stderr: stderr, emit: emit, buffer: make([]byte, pipeSize)}
 	go s.follow(stdout)
 	go s.follow(stderr)
 	return s, nil
