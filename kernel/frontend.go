@@ -2,7 +2,11 @@
 // happens around each cell. The terminal, Jupyter and batch files only carry text to and from it.
 package kernel
 
-import "context"
+import (
+	"context"
+	"fmt"
+	"os"
+)
 
 // A Runner runs cells for a front end. Session is one.
 type Runner interface {
@@ -32,6 +36,15 @@ type Output interface {
 	// Warn presents a note, or an *Error from a goroutine whose cell has ended.
 	Warn(error)
 }
+
+// Console is the Output that prints displays on standard output and warnings on standard error.
+type Console struct{}
+
+// Show implements Output.
+func (Console) Show(d Display) { fmt.Println(d.Text) }
+
+// Warn implements Output.
+func (Console) Warn(err error) { fmt.Fprintln(os.Stderr, err) }
 
 // Display is a value, rendered. It keeps nothing of the value alive.
 type Display struct {

@@ -53,7 +53,11 @@ func (s *screen) draw(prompt string, e entry, footer string) {
 	}
 	first := max(0, min(row-height/2, len(rows)-height))
 	rows, row = rows[first:min(len(rows), first+height)], row-first
-	s.write(s.erasure() + strings.Join(rows, "\r\n") + move(len(rows)-1-row, 'A') + "\r" + move(column, 'C'))
+	drawing := s.erasure() + strings.Join(rows, "\r\n")
+	if e.cursor < len(e.text) || footer != "" {
+		drawing += move(len(rows)-1-row, 'A') + "\r" + move(column, 'C')
+	}
+	s.write(drawing)
 	s.cursorRow = row
 }
 

@@ -126,6 +126,6 @@ func isExit(source string) bool {
 // output prints results and warnings on the process's standard streams.
 type output struct{ interject func(write func()) }
 
-func (o output) Show(d kernel.Display) { o.interject(func() { fmt.Println(d.Text) }) }
+func (o output) Show(d kernel.Display) { o.interject(func() { kernel.Console{}.Show(d) }) }
 
-func (o output) Warn(err error) { o.interject(func() { fmt.Fprintln(os.Stderr, err) }) }
+func (o output) Warn(err error) { o.interject(func() { kernel.Console{}.Warn(err) }) }

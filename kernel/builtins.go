@@ -1,0 +1,77 @@
+package kernel
+
+import (
+	"fmt"
+
+	"github.com/gorepl/gorepl/memview"
+	"github.com/gorepl/gorepl/tensor"
+)
+
+// builtin is a function that cells call without a package name.
+type builtin struct {
+	name      string
+	signature string // what follows the name
+	summary   string // its line in help's list
+	doc       string
+	function  any  // nil if the interpreter provides it
+	report    bool // its result is shown when the call stands as a statement
+}
+
+func (s *Session) listBuiltins() []builtin {
+	return []builtin{
+		{
+			name: "memory_status", signature: "(dev ...tensor.Device) memview.StatusReport",
+			summary: "Show how much memory is in use and reserved",
+			doc: `Reports on one device, by default the default one. Effective usage is what the
+driver or the system counts; pool usage is what tensors asked for, and reserved
+adds what the pool keeps for reuse. It only looks: it never collects or frees.`,
+			function: memview.Status, report: true,
+		},
+		{
+			name: "reclaim", signature: "() memview.Bytes",
+			summary: "Give unused memory back to the driver or the system",
+			doc: `Collects unreachable tensors, waits for queued work and empties the pool, on all
+devices. It returns the bytes given back, so a second call returns 0.`,
+			function: memview.Reclaim,
+		},
+		{
+			name: "free", signature: "(values ...any) memview.Bytes",
+			summary: "Put tensors back in the pool now",
+			doc: `Takes tensors, and slices, maps and structs of them, and returns the bytes put
+back. Freeing a tensor that owns its buffer ends its views too; freeing a view
+ends only that view. Any later use is an error that names the line of the free.`,
+			function: memview.Free,
+		},
+		{
+			name: "memory_limit", signature: "(size string)",
+			summary: "Limit what each device's pool may reserve",
+			doc: `Takes a size such as "512MiB" or "2GB", or a share of the device such as "50%".
+"" lifts the limit. An allocation that can't fit under it is an error.`,
+			function: memoryLimit,
+		},
+		{
+			name: "must", signature: "(values..., err error) values...",
+			summary: "Give the values before an error, or stop the cell with it",
+			doc: `Takes an error, or a call that returns one or two values and an error:
+
+	n := must(strconv.Atoi("42"))`,
+		},
+		{
+			name: "help", signature: "(v ...any)",
+			summary: "List the builtins, or show documentation",
+			doc: `Takes a builtin, one of gorepl's functions or methods, a value of one of its
+types, or the name of any of these:
+
+	help(free)
+	help(tensor.Zeros)
+	help("tensor.Tensor.MatMul")`,
+			function: s.help,
+		},
+	}
+}
+
+func memoryLimit(size string) {
+	if err := tensor.SetMemoryLimit(size); err != nil {
+		panic(fmt.Errorf("memory_limit: %w", err))
+	}
+}

@@ -1,0 +1,116 @@
+package kernel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+
+	"github.com/gorepl/gorepl/internal/backend"
+	"github.com/gorepl/gorepl/interp"
+	_ "github.com/gorepl/gorepl/kernel/symbols" // lets cells import gorepl's packages
+	"github.com/gorepl/gorepl/tensor"
+)
+
+// Session holds a user's variables and functions from one cell to the next.
+type Session struct {
+	interpreter *interp.Interpreter
+	builtins    []builtin
+
+	mu      sync.Mutex
+	out     Output
+	results []string // of the running cell, one for each value of its final expression
+}
+
+// NewSession gives an empty Session. It shows things on the standard streams until Attach is called.
+func NewSession() (*Session, error) {
+	s := &Session{out: Console{}}
+	s.builtins = s.listBuiltins()
+	config := interp.Config{
+		Tracked: reflect.TypeFor[*tensor.Tensor](),
+		Show:    s.show,
+		Warn:    func(err error) { s.output().Warn(translate(err)) },
+	}
+	for _, b := range s.builtins {
+		if b.function != nil {
+			config.Builtins = append(config.Builtins, interp.Builtin{Name: b.name, Func: b.function, Shown: b.report})
+		}
+	}
+	var err error
+	if s.interpreter, err = interp.New(config); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Attach sends displays and warnings to out from now on.
+func (s *Session) Attach(out Output) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.out = out
+}
+
+func (s *Session) output() Output {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.out
+}
+
+// IsComplete reports whether source needs no further lines.
+func (s *Session) IsComplete(source string) bool { return interp.IsComplete(source) }
+
+// Run runs one cell, shows its result, and puts the tensors that nothing reaches any more back in the
+// pool. It reports the cell's failure as an *Error. Cancelling ctx interrupts it.
+func (s *Session) Run(ctx context.Context, cell Cell) error {
+	err := s.interpreter.Run(ctx, interp.Cell(cell))
+	s.mu.Lock()
+	results := s.results
+	s.results = nil
+	s.mu.Unlock()
+	if err == nil && len(results) > 0 {
+		s.output().Show(Display{Text: strings.Join(results, "\n"), Result: true})
+	}
+	backend.Collect()
+	return translate(err)
+}
+
+func (s *Session) show(v any, final bool) {
+	text := s.render(v)
+	if !final {
+		s.output().Show(Display{Text: text})
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.results = append(s.results, text)
+}
+
+func (s *Session) render(v any) string {
+	if _, prints := v.(fmt.Stringer); !prints && reflect.ValueOf(v).Kind() == reflect.Func && !reflect.ValueOf(v).IsNil() {
+		return s.document(v) // its address would help no one
+	}
+	return strings.TrimSuffix(formatValue(v), "\n")
+}
+
+// translate turns the interpreter's failures into an *Error, and leaves its notes as they are.
+func translate(err error) error {
+	if err == nil {
+		return nil
+	}
+	failure := &Error{Text: strings.TrimSuffix(err.Error(), "\n")}
+	failure.Message, _, _ = strings.Cut(failure.Text, "\n")
+	if _, ok := errors.AsType[*interp.CompileError](err); ok {
+		failure.Kind = CompileError
+	} else if panicked, ok := errors.AsType[*interp.PanicError](err); ok {
+		failure.Kind, failure.Message = Panic, panicked.Message
+	} else if exit, ok := errors.AsType[*interp.ExitError](err); ok {
+		failure.Kind, failure.ExitCode = Exit, exit.Code
+	} else if errors.Is(err, interp.ErrInterrupted) {
+		failure.Kind = Interrupted
+	} else {
+		return err
+	}
+	return failure
+}
