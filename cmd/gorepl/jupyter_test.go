@@ -1,0 +1,55 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gorepl/gorepl/internal/testenv"
+)
+
+// withJupyter runs a Python script that has real Jupyter clients and the kernelspec, and gives its output.
+func withJupyter(t *testing.T, args ...string) string {
+	t.Helper()
+	python, dir := testenv.Python(t), t.TempDir()
+	if out, err := gorepl("kernel", "install", "--prefix", dir, "--memory-limit", "1GiB").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	cmd := exec.Command(python, args...)
+	cmd.Env = append(os.Environ(), quickExit, "JUPYTER_PATH="+filepath.Join(dir, "share", "jupyter"), "JUPYTER_RUNTIME_DIR="+dir)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return string(out)
+}
+
+// wanted is what some notebooks must show, worked out from their shapes and values.
+var wanted = map[string][]string{
+	"tour.ipynb": {"Memory pool usage: 128.0 MiB", "freed at cell", "out of memory on", "0 bytes (0 bytes reserved)"},
+}
+
+func TestNotebooks(t *testing.T) {
+	t.Parallel()
+	notebooks, err := filepath.Glob(filepath.Join(testenv.Root(), "examples", "notebooks", "*.ipynb"))
+	if err != nil || len(notebooks) == 0 {
+		t.Fatalf("found no notebooks: %v", err)
+	}
+	for _, notebook := range notebooks {
+		t.Run(filepath.Base(notebook), func(t *testing.T) {
+			out := withJupyter(t, "testdata/run_notebook.py", notebook)
+			for _, want := range wanted[filepath.Base(notebook)] {
+				if !strings.Contains(out, want) {
+					t.Errorf("no %q in:\n%s", want, out)
+				}
+			}
+		})
+	}
+}
+
+func TestJupyterClient(t *testing.T) {
+	t.Parallel()
+	withJupyter(t, "testdata/test_client.py")
+}

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"flag"
+	"os"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gorepl/gorepl/internal/backend"
+	"github.com/gorepl/gorepl/internal/settings"
+	"github.com/gorepl/gorepl/kernel"
+)
+
+type options struct {
+	settings  settings.Flags
+	keepGoing bool
+}
+
+// addSessionFlags adds the flags of every command that runs cells.
+func (o *options) addSessionFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&o.settings.Device, "device", "", "default `DEVICE`: auto, cpu, cuda or cuda:N ($GOREPL_DEVICE)")
+	flags.StringVar(&o.settings.MemoryLimit, "memory-limit", "", "`SIZE` that each pool may reserve: 512MiB, 2GB or 50% ($GOREPL_MEMORY_LIMIT)")
+	flags.StringVar(&o.settings.Pool, "pool", "", "`MODE` cache keeps freed buffers for reuse; none gives them back ($GOREPL_POOL)")
+	flags.StringVar(&o.settings.Threads, "threads", "", "use `N` CPU worker threads ($GOREPL_THREADS)")
+}
+
+// addFileFlags adds the flags for running a file. What follows the file's name belongs to the script.
+func (o *options) addFileFlags(flags *pflag.FlagSet) {
+	flags.BoolVar(&o.keepGoing, "keep-going", false, "go on with the file's next cell after an error")
+	flags.SetInterspersed(false)
+}
+
+// newSession puts the settings into effect, and makes args the user's os.Args.
+func (o *options) newSession(args ...string) (*kernel.Session, error) {
+	chosen, err := settings.Read(o.settings)
+	if err != nil {
+		return nil, err
+	}
+	if err := backend.Configure(chosen); err != nil {
+		return nil, err
+	}
+	os.Args = args
+	flag.CommandLine.Init(args[0], flag.ExitOnError)
+	session, err := kernel.NewSession()
+	if err != nil {
+		return nil, fail(err)
+	}
+	return session, nil
+}

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gorepl/gorepl/kernel"
+	"github.com/gorepl/gorepl/kernel/terminal"
+)
+
+func runCommand(opts *options) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [flags] FILE.go [args]",
+		Short: "Run a file of cells, or a package main program",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("run needs a file; see gorepl run --help")
+			}
+			return runFile(cmd.Context(), opts, args)
+		},
+	}
+	opts.addFileFlags(cmd.Flags())
+	return cmd
+}
+
+func runFile(ctx context.Context, opts *options, args []string) error {
+	cells, err := kernel.ReadScript(args[0])
+	if err != nil {
+		return err
+	}
+	return runBatch(ctx, opts, cells, args)
+}
+
+func runCode(ctx context.Context, opts *options, code string, args []string) error {
+	cell := kernel.Cell{Name: "cell 1", Source: code, ShowResult: true}
+	return runBatch(ctx, opts, []kernel.Cell{cell}, append([]string{os.Args[0]}, args...))
+}
+
+func runBatch(ctx context.Context, opts *options, cells []kernel.Cell, args []string) error {
+	session, err := opts.newSession(args...)
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	return exitStatus(kernel.RunBatch(ctx, session, cells, opts.keepGoing))
+}
+
+func runTerminal(ctx context.Context, opts *options) error {
+	session, err := opts.newSession(os.Args[0])
+	if err != nil {
+		return err
+	}
+	status, err := terminal.Run(ctx, session, terminal.Options{
+		Banner:      fmt.Sprintf("gorepl %s\nhelp() lists the builtins, and Ctrl-D quits.", version()),
+		HistoryFile: historyFile(),
+	})
+	if err != nil {
+		return fail(err)
+	}
+	return exitStatus(status)
+}
+
+// historyFile is empty when no history should be kept, or there is no home to keep it in.
+func historyFile() string {
+	if path, set := os.LookupEnv("GOREPL_HISTORY"); set {
+		return path
+	}
+	state := os.Getenv("XDG_STATE_HOME")
+	if state == "" {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return ""
+		}
+		state = filepath.Join(home, ".local", "state")
+	}
+	return filepath.Join(state, "gorepl", "history")
+}

@@ -1,0 +1,55 @@
+"""Drives the kernel with jupyter_client, over libzmq."""
+
+import unittest
+
+from jupyter_client.manager import start_new_kernel
+
+
+class KernelTest(unittest.TestCase):
+    def setUp(self):
+        self.manager, self.client = start_new_kernel(kernel_name="gorepl")
+        self.addCleanup(self.manager.shutdown_kernel)
+        self.addCleanup(self.client.stop_channels)
+
+    def run_cell(self, code, on_text=lambda: None, **options):
+        """Gives the reply's content, and the text that the cell showed."""
+        shown = []
+
+        def collect(message):
+            content = message["content"]
+            if text := content.get("text") or content.get("data", {}).get("text/plain"):
+                shown.append(text)
+                on_text()
+
+        reply = self.client.execute_interactive(code, output_hook=collect, timeout=120, **options)
+        return reply["content"], "".join(shown)
+
+    def test_flags_of_install_reach_the_kernel(self):
+        self.assertEqual(self.run_cell("memory_status().Limit")[1], "1.000 GiB")
+
+    def test_variables_survive_failures(self):
+        self.run_cell("x := 42")
+        for code, name in [("x +", "CompileError"), ("panic(x)", "Panic"), ("os.Exit(3)", "Exit")]:
+            self.assertEqual(self.run_cell(code)[0]["ename"], name)
+        reply, _ = self.run_cell("fmt.Println(); for {}", on_text=self.manager.interrupt_kernel)
+        self.assertEqual(reply["ename"], "Interrupted")
+        self.assertEqual(self.run_cell("x")[1], "42")
+        self.manager.restart_kernel()
+        self.client.wait_for_ready(timeout=120)
+        self.assertRegex(self.run_cell("x")[0]["evalue"], "^cell 1:1:1: undefined: x")
+
+    def test_input(self):
+        code = 'var a, b int; fmt.Print("two numbers? "); fmt.Scan(&a, &b); a * b'
+        answers = ["6", "7"]
+        _, shown = self.run_cell(code, allow_stdin=True, stdin_hook=lambda _: self.client.input(answers.pop()))
+        self.assertEqual(shown, "two numbers? 42")
+
+    def test_output_arrives_whole(self):
+        _, shown = self.run_cell("for i := range 200_000 { fmt.Println(i) }")
+        self.assertTrue(shown == "".join(f"{i}\n" for i in range(200_000)))
+        code = 'c := exec.Command("/bin/echo", "child"); c.Stdout = os.Stdout; c.Run()'
+        self.assertEqual(self.run_cell(code)[1], "child\n")
+
+
+if __name__ == "__main__":
+    unittest.main()
