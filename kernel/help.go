@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/gorepl/gorepl/kernel/symbols"
+	"github.com/gorepl/gorepl/memview"
+	"github.com/gorepl/gorepl/tensor"
 )
 
 func (s *Session) help(topics ...any) {
@@ -54,12 +56,22 @@ func (s *Session) document(topic any) string {
 	return fmt.Sprintf("No documentation for %q. help() lists the builtins.", name)
 }
 
+// aliases gives the public names of types that are declared in internal packages.
+var aliases = map[reflect.Type]string{
+	reflect.TypeFor[tensor.DType]():  "tensor.DType",
+	reflect.TypeFor[tensor.Device](): "tensor.Device",
+	reflect.TypeFor[memview.Bytes](): "memview.Bytes",
+}
+
 // nameOf gives "tensor.Zeros" for a function, "tensor.Tensor.Add" for a method, and the name of the
 // type of any other value.
 func nameOf(v any) string {
 	value := reflect.ValueOf(v)
 	if !value.IsValid() {
 		return ""
+	}
+	if alias, ok := aliases[value.Type()]; ok {
+		return alias
 	}
 	if value.Kind() != reflect.Func {
 		return strings.TrimLeft(value.Type().String(), "*")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"go/scanner"
 	"go/token"
 	"io"
 	"os"
@@ -74,6 +73,7 @@ func (plainReader) interject(write func()) { write() }
 
 func (r plainReader) read(prompt string) (string, error) {
 	var entry strings.Builder
+	var open nesting
 	for {
 		fmt.Fprint(r.prompts, prompt)
 		line, err := readLine()
@@ -86,7 +86,7 @@ func (r plainReader) read(prompt string) (string, error) {
 		if errors.Is(err, io.EOF) && entry.Len() > 0 {
 			return entry.String(), nil // if it is cut short, running it says so
 		}
-		if err != nil || r.isComplete(entry.String()) {
+		if err != nil || !open.add(line) && r.isComplete(entry.String()) {
 			return entry.String(), err
 		}
 		entry.WriteByte('\n')
@@ -104,17 +104,4 @@ func readLine() (string, error) {
 		}
 		line = append(line, b)
 	}
-}
-
-// hasCode reports whether source is more than blanks and comments.
-func hasCode(source string) bool { return firstToken(source) != token.EOF }
-
-func firstToken(source string) token.Token {
-	var s scanner.Scanner
-	s.Init(token.NewFileSet().AddFile("", -1, len(source)), []byte(source), nil, 0)
-	_, first, _ := s.Scan()
-	if s.ErrorCount > 0 {
-		return token.ILLEGAL
-	}
-	return first
 }

@@ -78,6 +78,9 @@ func converse(ctx context.Context, runner kernel.Runner, input entryReader) erro
 		cellCtx, stop := signal.NotifyContext(ctx, os.Interrupt)
 		err = runReading(cellCtx, runner, numbered(number, source), stdin)
 		stop()
+		if failure, ok := errors.AsType[*kernel.Error](err); ok && failure.Kind == kernel.Exit {
+			err = fmt.Errorf("%w ended only this cell; Ctrl-D quits", err)
+		}
 		if err != nil {
 			out.Warn(err)
 		}

@@ -173,6 +173,21 @@ func TestPiped(t *testing.T) {
 	}
 }
 
+func TestNesting(t *testing.T) {
+	// Every line but the last leaves something open.
+	for _, source := range []string{
+		"x", "f(a, // )\n'(', \")\",\n)", "s := `{\n(\n` + `\n`", "/* {\n/ *\n*/", "x := []int{\n\"unclosed", "x +",
+	} {
+		var open nesting
+		lines := strings.Split(source, "\n")
+		for i, line := range lines {
+			if got := open.add(line); got != (i < len(lines)-1) {
+				t.Errorf("%q: got %v after line %d", source, got, i+1)
+			}
+		}
+	}
+}
+
 func TestLayOut(t *testing.T) {
 	for _, c := range []struct {
 		text   string
