@@ -12,6 +12,9 @@ import (
 	"github.com/gorepl/gorepl/tensor"
 )
 
+// warmUp is enough calls for the pool to reach its full size, even with the larger products.
+const warmUp = 32
+
 type operation func(a, b *tensor.Tensor) *tensor.Tensor
 
 func ramp(t tensor.DType, rows, cols int) *tensor.Tensor {
@@ -19,7 +22,7 @@ func ramp(t tensor.DType, rows, cols int) *tensor.Tensor {
 }
 
 // measure prints the mean time in the fastest of several batches, each long enough to include
-// its share of collections. The first batches find that length, and warm up.
+// its share of collections.
 func measure(name string, t tensor.DType, shapes [4]int, f operation) {
 	if len(os.Args) > 1 && !strings.Contains(name, os.Args[1]) {
 		return
@@ -32,8 +35,9 @@ func measure(name string, t tensor.DType, shapes [4]int, f operation) {
 		}
 		return time.Since(start).Seconds()
 	}
-	n := 1
-	for batch(n) < 0.1 || n < 4 {
+	batch(warmUp)
+	n := 4
+	for batch(n) < 0.1 {
 		n *= 2
 	}
 	best := min(batch(n), batch(n), batch(n))

@@ -16,6 +16,8 @@ from numpy.typing import DTypeLike, NDArray
 Array = NDArray[Any]
 Shapes = tuple[int, int, int, int]
 
+WARM_UP = 32  # calls
+
 # OpenBLAS falls back to older kernels on a processor that it doesn't know.
 AVX512_KERNELS = {"SkylakeX", "Cooperlake", "SapphireRapids"}
 
@@ -53,8 +55,9 @@ def measure(name: str, dtype: DTypeLike, shapes: Shapes, f: Callable[[Array, Arr
             f(a, b)
         return time.perf_counter() - start
 
-    n = 1
-    while batch(n) < 0.1 or n < 4:
+    batch(WARM_UP)
+    n = 4
+    while batch(n) < 0.1:
         n *= 2
     best = min(batch(n), batch(n), batch(n))
     print(best / n, f(a, b).sum(dtype=np.float64), name)
