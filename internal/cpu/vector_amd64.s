@@ -24072,7 +24072,7 @@ loop:
 	RET
 
 // func transpose32AVX2(dst uintptr, dstRow int, src uintptr, srcCol int, rows int, cols int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·transpose32AVX2(SB), NOSPLIT, $0-48
 	MOVQ   dst+0(FP), AX
 	MOVQ   src+16(FP), CX
@@ -24086,9 +24086,35 @@ TEXT ·transpose32AVX2(SB), NOSPLIT, $0-48
 	MOVQ   cols+40(FP), R13
 
 columns:
-	MOVQ AX, DX
-	MOVQ CX, BX
-	MOVQ rows+32(FP), R14
+	LEAQ       (CX)(DI*8), BX
+	LEAQ       (BX)(DI*8), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	PREFETCHT0 128(BX)
+	PREFETCHT0 (BX)(DI*1)
+	PREFETCHT0 64(BX)(DI*1)
+	PREFETCHT0 128(BX)(DI*1)
+	PREFETCHT0 (BX)(DI*2)
+	PREFETCHT0 64(BX)(DI*2)
+	PREFETCHT0 128(BX)(DI*2)
+	PREFETCHT0 (BX)(R9*1)
+	PREFETCHT0 64(BX)(R9*1)
+	PREFETCHT0 128(BX)(R9*1)
+	PREFETCHT0 (BX)(DI*4)
+	PREFETCHT0 64(BX)(DI*4)
+	PREFETCHT0 128(BX)(DI*4)
+	PREFETCHT0 (BX)(R10*1)
+	PREFETCHT0 64(BX)(R10*1)
+	PREFETCHT0 128(BX)(R10*1)
+	PREFETCHT0 (BX)(R11*1)
+	PREFETCHT0 64(BX)(R11*1)
+	PREFETCHT0 128(BX)(R11*1)
+	PREFETCHT0 (BX)(R12*1)
+	PREFETCHT0 64(BX)(R12*1)
+	PREFETCHT0 128(BX)(R12*1)
+	MOVQ       AX, DX
+	MOVQ       CX, BX
+	MOVQ       rows+32(FP), R14
 
 rows:
 	VMOVUPS     (BX), X0
@@ -24123,7 +24149,7 @@ rows:
 	RET
 
 // func transpose64AVX2(dst uintptr, dstRow int, src uintptr, srcCol int, rows int, cols int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·transpose64AVX2(SB), NOSPLIT, $0-48
 	MOVQ   dst+0(FP), AX
 	MOVQ   src+16(FP), CX
@@ -24133,9 +24159,23 @@ TEXT ·transpose64AVX2(SB), NOSPLIT, $0-48
 	MOVQ   cols+40(FP), R9
 
 columns:
-	MOVQ AX, DX
-	MOVQ CX, BX
-	MOVQ rows+32(FP), R10
+	LEAQ       (CX)(DI*8), BX
+	LEAQ       (BX)(DI*8), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	PREFETCHT0 128(BX)
+	PREFETCHT0 (BX)(DI*1)
+	PREFETCHT0 64(BX)(DI*1)
+	PREFETCHT0 128(BX)(DI*1)
+	PREFETCHT0 (BX)(DI*2)
+	PREFETCHT0 64(BX)(DI*2)
+	PREFETCHT0 128(BX)(DI*2)
+	PREFETCHT0 (BX)(R8*1)
+	PREFETCHT0 64(BX)(R8*1)
+	PREFETCHT0 128(BX)(R8*1)
+	MOVQ       AX, DX
+	MOVQ       CX, BX
+	MOVQ       rows+32(FP), R10
 
 rows:
 	VMOVUPS     (BX), X0

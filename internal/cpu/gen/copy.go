@@ -19,6 +19,14 @@ func transposes() {
 		dstRow, srcCol := argument("dstRow"), argument("srcCol")
 		rows, columns := rowsAt(to, dstRow, half), rowsAt(from, srcCol, side)
 		repeat("columns", argument("cols"), side, func() {
+			// The columns are short and far apart, so the processor doesn't see the next ones coming.
+			asm.LEAQ(scaled(src, srcCol, 8), from)
+			asm.LEAQ(scaled(from, srcCol, 8), from)
+			for _, column := range columns {
+				for line := range 3 {
+					asm.PREFETCHT0(column.Offset(64 * line))
+				}
+			}
 			asm.MOVQ(dst, to)
 			asm.MOVQ(src, from)
 			// Each half of a register holds half a column, so no shuffle crosses the halves.
