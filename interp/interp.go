@@ -50,6 +50,7 @@ type Interpreter struct {
 	session *cells.Session
 	warn    func(error)
 	running sync.Mutex
+	woken   bool                           // compiled code may wake a goroutine, so a deadlock cannot be told
 	program atomic.Pointer[cells.Compiled] // while one runs
 }
 
@@ -59,6 +60,9 @@ func New(config Config) (*Interpreter, error) {
 		return nil, err
 	}
 	setup := cells.Config{Tracked: config.Tracked, Show: config.Show}
+	if setup.Tracked != nil && setup.Tracked.Kind() == reflect.Pointer {
+		setup.Tracked = setup.Tracked.Elem()
+	}
 	for _, builtin := range config.Builtins {
 		if reflect.ValueOf(builtin.Func).Kind() != reflect.Func {
 			return nil, errors.New("builtin " + builtin.Name + " is not a function")
@@ -68,11 +72,13 @@ func New(config Config) (*Interpreter, error) {
 	if setup.Show == nil {
 		setup.Show = func(any, bool) {}
 	}
-	in := &Interpreter{session: cells.New(setup), warn: config.Warn}
-	if in.warn == nil {
-		in.warn = func(error) {}
+	warn := func(err error) {
+		if config.Warn != nil {
+			config.Warn(forUser(err))
+		}
 	}
-	return in, nil
+	vm.ReportOrphans(warn)
+	return &Interpreter{session: cells.New(setup), warn: warn}, nil
 }
 
 // A Cell is source to run.
@@ -101,14 +107,14 @@ func (in *Interpreter) Run(ctx context.Context, cell Cell) error {
 	for _, note := range compiled.Notes {
 		in.warn(errors.New(note))
 	}
-	warn := in.warn
-	run := vm.NewRun(func(err error) { warn(forUser(err)) })
+	in.woken = in.woken || compiled.MayBeWoken
+	run := vm.NewRun(in.warn)
 	if IsProgram(text.Source) {
 		in.program.Store(compiled)
 		defer in.program.Store(nil)
 		defer run.Stop(false) // its goroutines end with main
 	}
-	return forUser(run.Call(ctx, compiled.Calls))
+	return forUser(run.Call(ctx, compiled.Calls, !in.woken))
 }
 
 func withoutBOM(text string) string { return strings.TrimPrefix(text, "\ufeff") }

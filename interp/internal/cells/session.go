@@ -72,6 +72,8 @@ type Compiled struct {
 	Calls     []*vm.Slot // to be made in turn
 	Notes     []string   // about what keeps an earlier definition
 	Variables []Variable // of a whole program
+	// MayBeWoken is set if it uses compiled code that may send on a channel or call back later.
+	MayBeWoken bool
 }
 
 // A Variable is a package-level variable.
@@ -96,14 +98,26 @@ func (s *Session) Compile(text Text, showResult bool) (compiled *Compiled, err e
 		return nil, err
 	}
 	vm.Parked(func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		c.compiler.Install()
-		for _, commit := range c.commits {
-			commit()
+		if c.install() {
+			var roots []reflect.Value
+			current, hidden := s.Variables()
+			for _, v := range append(current, hidden...) {
+				roots = append(roots, v.Value(v.Type))
+			}
+			vm.RenewTypes(roots)
 		}
 	})
 	return compiled, nil
+}
+
+func (c *cell) install() (stale bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	stale = c.compiler.Install()
+	for _, commit := range c.commits {
+		commit()
+	}
+	return stale
 }
 
 func (c *cell) compile(showResult bool) (compiled *Compiled, err error) {
@@ -125,9 +139,12 @@ func (c *cell) compile(showResult bool) (compiled *Compiled, err error) {
 		return nil, &Error{c.text.siteAt(problem.Offset), problem.Message}
 	}
 	if source.IsProgram(c.text.Source) {
-		return c.compileProgram(), nil
+		compiled = c.compileProgram()
+	} else {
+		compiled = c.compileCell(showResult)
 	}
-	return c.compileCell(showResult), nil
+	compiled.MayBeWoken = c.compiler.MayBeWoken
+	return compiled, nil
 }
 
 // Variables lists the variables of the cells so far, by name. Those that a redefinition has hidden

@@ -1,8 +1,6 @@
 package lower
 
 import (
-	"fmt"
-	"go/types"
 	"reflect"
 	"slices"
 
@@ -48,6 +46,10 @@ func (c *Compiler) callOp(common *ssa.CallCommon, callee vm.Operand, call vm.Cal
 		return call.Slot(c.Slot(fn))
 	}
 	if c.checkArity(common.Signature()); common.IsInvoke() {
+		if intrinsic, ok := vm.Intrinsics[common.Method.FullName()]; ok {
+			call.Args = append([]vm.Operand{callee}, call.Args...)
+			return call.Compiled(reflect.ValueOf(intrinsic))
+		}
 		return call.Method(callee, c.methodIndex(common.Value.Type(), common.Method))
 	}
 	return call.Value(callee)
@@ -56,7 +58,7 @@ func (c *Compiler) callOp(common *ssa.CallCommon, callee vm.Operand, call vm.Cal
 // laterCall gives a function that makes the call of a go or defer statement, and its arguments.
 func (e *emitter) laterCall(common *ssa.CallCommon, role vm.Role) (*vm.Function, []vm.Operand) {
 	fn := &vm.Function{Role: role, Hidden: e.function.Hidden, Entry: e.site, Sites: []*vm.Site{e.site}, Only: vm.Step{End: 1}}
-	if static := common.StaticCallee(); role == vm.Deferred && static != nil && slices.Contains(cleanups, static.String()) {
+	if role == vm.Deferred && releases(common) {
 		fn.Role = vm.Cleanup
 	}
 	frame, args := newFrame(), []vm.Operand{}
@@ -88,61 +90,15 @@ func (e *emitter) laterCall(common *ssa.CallCommon, role vm.Role) (*vm.Function,
 	return fn, args
 }
 
-var cleanups = []string{"(*sync.Mutex).Unlock", "(*sync.RWMutex).Unlock", "(*sync.RWMutex).RUnlock", "(*sync.WaitGroup).Done"}
-
-// introspective lists the functions that would show the interpreter instead of the program.
-var introspective = []string{
-	"runtime.Caller", "runtime.Callers", "runtime.FuncForPC", "runtime.Stack", "runtime.MemProfile",
-	"runtime/debug.Stack", "runtime/debug.PrintStack", "runtime/debug.SetPanicOnFault", "runtime/debug.SetMaxStack",
-	"testing.AllocsPerRun",
-}
-
-// compiledFunction gives the compiled code of fn, if it has any. A method takes its receiver first.
-func (c *Compiler) compiledFunction(fn *ssa.Function) (reflect.Value, bool) {
-	obj, _ := fn.Object().(*types.Func)
-	if obj == nil || isWrapper(fn) {
-		return reflect.Value{}, false
+// releases reports whether a call only lets other goroutines go on.
+func releases(c *ssa.CallCommon) bool {
+	name := ""
+	if c.IsInvoke() {
+		name = c.Method.FullName()
+	} else if static := c.StaticCallee(); static != nil {
+		name = static.String()
 	}
-	if builtin, ok := c.Builtin(obj); ok || c.Origin(obj.Pkg()) != Compiled {
-		return builtin, ok
-	}
-	name := obj.FullName()
-	if intrinsic, ok := vm.Intrinsics[name]; ok {
-		return reflect.ValueOf(intrinsic), true
-	}
-	if slices.Contains(introspective, name) {
-		c.refuse("%s is not supported: it would describe the interpreter, not your program", name)
-	}
-	if recv := fn.Signature.Recv(); recv != nil {
-		return c.compiledMethod(recv.Type(), obj), true
-	}
-	return c.symbol(obj), true
-}
-
-func (c *Compiler) symbol(obj types.Object) reflect.Value {
-	v, ok := c.Library.Value(obj)
-	if !ok {
-		c.refuse("%s.%s is not compiled into gorepl", obj.Pkg().Name(), obj.Name())
-	}
-	return v
-}
-
-func (c *Compiler) compiledMethod(receiver types.Type, method *types.Func) reflect.Value {
-	if !method.Exported() { // promoted, to satisfy a sealed interface
-		err := fmt.Errorf("%s cannot be called through an embedding type in gorepl", method.FullName())
-		return reflect.ValueOf(func() { panic(err) })
-	}
-	t := c.compiled(receiver)
-	if pointer, ok := types.Unalias(receiver).(*types.Pointer); ok {
-		if t = c.compiled(pointer.Elem()); t != nil {
-			t = reflect.PointerTo(t)
-		}
-	}
-	if t != nil {
-		if m, ok := t.MethodByName(method.Name()); ok {
-			return m.Func
-		}
-	}
-	c.refuse("%s is not compiled into gorepl", method.FullName())
-	return reflect.Value{}
+	return slices.Contains([]string{
+		"(*sync.Mutex).Unlock", "(*sync.RWMutex).Unlock", "(*sync.RWMutex).RUnlock", "(sync.Locker).Unlock", "(*sync.WaitGroup).Done",
+	}, name)
 }

@@ -57,6 +57,9 @@ type Compiler struct {
 	Program *ssa.Program
 	Tracked reflect.Type // locals that can reach it are named in their frames
 
+	// MayBeWoken is set once the program uses compiled code that is not known to be passive.
+	MayBeWoken bool
+
 	layouts, descriptors, reaching typeutil.Map
 	slots                          map[*ssa.Function]*vm.Slot
 	queue                          []*lowered
@@ -103,12 +106,14 @@ func (c *Compiler) Lower() {
 	}
 }
 
-// Install puts the functions and method sets in place. No interpreted code may be running.
-func (c *Compiler) Install() {
+// Install puts the functions and method sets in place. No interpreted code may be running. It
+// reports whether there may be interface values whose types have been replaced.
+func (c *Compiler) Install() (stale bool) {
 	for _, item := range c.queue {
 		item.slot.Set(item.function)
 	}
 	for _, m := range c.methodSets {
-		m.of.SetMethods(m.value, m.pointer)
+		stale = m.of.SetMethods(m.value, m.pointer) || stale
 	}
+	return stale
 }

@@ -1,11 +1,13 @@
 package lower
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 	"go/types"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -17,11 +19,11 @@ import (
 // An emitter lowers one function.
 type emitter struct {
 	*Compiler
-	source   *ssa.Function
-	function *vm.Function
-	name     string
-	site     *vm.Site
-	sitePos  token.Pos
+	source           *ssa.Function
+	function         *vm.Function
+	name, symbolName string
+	site             *vm.Site
+	sitePos          token.Pos
 
 	live         *liveness
 	names        map[ssa.Value]string
@@ -50,7 +52,7 @@ type emitter struct {
 func (c *Compiler) lower(fn *ssa.Function) *vm.Function {
 	c.checkArity(fn.Signature)
 	e := &emitter{
-		Compiler: c, source: fn, name: displayName(fn), frame: newFrame(), opsOnly: len(fn.Blocks) == 1,
+		Compiler: c, source: fn, name: displayName(fn), symbolName: symbolName(fn), frame: newFrame(), opsOnly: len(fn.Blocks) == 1,
 		function:     &vm.Function{Defers: fn.Recover != nil},
 		touchedByOps: valueSet{}, pinned: valueSet{}, places: map[ssa.Value]place{}, spare: map[placeKind][]place{},
 		order: map[*ssa.BasicBlock]int{}, constants: map[string]reflect.Value{},
@@ -117,6 +119,25 @@ func displayName(fn *ssa.Function) string {
 	return name
 }
 
+// symbolName gives the name that the runtime would have for fn.
+func symbolName(fn *ssa.Function) string {
+	if parent := fn.Parent(); parent != nil {
+		number := strconv.Itoa(slices.Index(parent.AnonFuncs, fn) + 1)
+		if parent.Parent() == nil {
+			number = "func" + number
+		}
+		return symbolName(parent) + "." + number
+	}
+	name := cmp.Or(displayName(fn), "main")
+	if recv := fn.Signature.Recv(); recv != nil && strings.HasPrefix(typeString(recv.Type()), "*") {
+		name = "(*" + strings.Replace(name, ".", ").", 1)
+	}
+	if pkg := packageOf(fn); pkg != nil {
+		return pkg.Path() + "." + name
+	}
+	return name
+}
+
 // survey finds the scalars that ops need, and the values that must outlive their last use.
 func (e *emitter) survey() {
 	for _, b := range e.source.Blocks {
@@ -178,6 +199,7 @@ func (e *emitter) reversePostorder() (blocks []*ssa.BasicBlock) {
 func (e *emitter) moveTo(pos token.Pos) {
 	if pos.IsValid() && pos != e.sitePos && !e.function.Hidden {
 		if site := e.Site(pos, e.name); site != nil {
+			site.Symbol = e.symbolName
 			e.site, e.sitePos, e.pos = site, pos, pos
 		}
 	}

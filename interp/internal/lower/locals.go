@@ -3,7 +3,6 @@ package lower
 import (
 	"go/token"
 	"go/types"
-	"reflect"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -12,9 +11,10 @@ import (
 	"github.com/gorepl/gorepl/interp/internal/vm"
 )
 
-// reaches reports whether a value of type t can lead to one of the tracked type.
+// reaches reports whether a value of type t can lead to one of the tracked type. Any interface
+// or func can.
 func (c *Compiler) reaches(t types.Type) bool {
-	if c.Tracked == nil || !c.Layout(t).Holds() {
+	if !c.Layout(t).Holds() {
 		return false
 	}
 	known, ok := c.reaching.At(t).(bool)
@@ -26,15 +26,11 @@ func (c *Compiler) reaches(t types.Type) bool {
 }
 
 func (c *Compiler) search(t types.Type, seen map[types.Type]bool) bool {
-	if seen[t] {
+	if t = types.Unalias(t); seen[t] {
 		return false
 	}
 	seen[t] = true
-	target := c.Tracked
-	if target.Kind() == reflect.Pointer {
-		target = target.Elem()
-	}
-	if n, ok := types.Unalias(t).(*types.Named); ok && n.Obj().Name() == target.Name() && c.compiled(n) == target {
+	if n, ok := t.(*types.Named); ok && c.Tracked != nil && n.Obj().Name() == c.Tracked.Name() && c.compiled(n) == c.Tracked {
 		return true
 	}
 	switch t := t.Underlying().(type) {

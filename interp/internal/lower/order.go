@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -58,12 +59,23 @@ func (c *Compiler) reorder(fn *ssa.Function) {
 		positions := removeDebugRefs(b)
 		for i := len(b.Instrs) - 1; i >= 0; i-- {
 			if isRead(b.Instrs[i]) {
-				if statement := all.at(positions[b.Instrs[i].(ssa.Value)]); statement != nil {
+				read := b.Instrs[i].(ssa.Value)
+				if statement := all.at(positions[read]); onlyForLength(read, statement) {
+					b.Instrs = slices.Delete(b.Instrs, i, i+1)
+				} else if statement != nil {
 					all.delay(b, i, statement)
 				}
 			}
 		}
 	}
+}
+
+// onlyForLength reports whether read is of an array whose indices alone are ranged over. Go does
+// not evaluate that.
+func onlyForLength(read ssa.Value, statement ast.Node) bool {
+	_, inRange := statement.(*ast.RangeStmt)
+	_, isArray := read.Type().Underlying().(*types.Array)
+	return inRange && isArray && len(*read.Referrers()) == 0
 }
 
 func isRead(in ssa.Instruction) bool {

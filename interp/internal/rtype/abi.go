@@ -64,10 +64,10 @@ type interfaceMethod struct{ name, signature int32 }
 
 // itab is the first word of an interface value that has methods. One code address follows for each.
 type itab struct {
-	_    *Header
-	typ  *Header
-	_    uint32
-	code uintptr
+	iface *Header
+	typ   *Header
+	_     uint32
+	code  uintptr
 }
 
 // value is reflect.Value.

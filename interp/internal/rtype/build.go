@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"sync"
 	"unsafe"
 )
 
@@ -21,8 +22,8 @@ func (t *Type) complete() *Header {
 	for i := 0; i < len(b.unfilled); i++ {
 		b.fill(b.unfilled[i])
 	}
-	for _, made := range b.made {
-		made.current.Store(made.built)
+	for _, done := range b.made {
+		done.current.Store(done.built)
 	}
 	return h
 }
@@ -102,7 +103,16 @@ func (h *Header) copyBody(from *Header) {
 	copy(unsafe.Slice((*byte)(h.body()), n), unsafe.Slice((*byte)(from.body()), n))
 }
 
-var shells uint32
+var (
+	shells uint32
+	made   sync.Map // each *Header that allocate has made
+)
+
+// Made reports whether this package made h, rather than the compiler or reflect.
+func (h *Header) Made() bool {
+	_, ok := made.Load(h)
+	return ok
+}
 
 // allocate makes a type that has room for its methods. The collector doesn't look inside one, so
 // whatever it points to must be kept for good too.
@@ -111,7 +121,7 @@ func allocate(like *Header, kind reflect.Kind, text, pkgPath string, params, met
 	offset := unsafe.Sizeof(uncommon{}) + word*uintptr(params)
 	size := unsafe.Sizeof(Header{}) + bodySizes[kind] + offset + unsafe.Sizeof(method{})*uintptr(methods)
 	h := (*Header)(unsafe.Pointer(&make([]uintptr, size/word+1)[0]))
-	offsetOf(h)
+	made.Store(h, true) // which also keeps it for good
 	shells++
 	*h = *like
 	h.kind, h.hash, h.text, h.pointerOff = uint8(kind), shells*2654435761, textOffset(text), 0

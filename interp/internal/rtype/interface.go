@@ -1,6 +1,7 @@
 package rtype
 
 import (
+	"reflect"
 	"runtime"
 	"slices"
 	"unsafe"
@@ -65,11 +66,30 @@ func (t *Type) FailAssertion(from, dynamic *Header) {
 
 // EqualInterfaces is == on two interface values with the layout l.
 func EqualInterfaces(l *Layout, x, y *Interface) bool {
-	if x.Table == y.Table || !replaced.Load() {
+	if x.Table == y.Table {
 		return l.Equal(unsafe.Pointer(x), unsafe.Pointer(y))
 	}
+	// The two may be of different interface types, or from before and after a change of methods.
 	newest := func(v *Interface) any {
 		return *(*any)(unsafe.Pointer(&Interface{unsafe.Pointer(v.Dynamic(l).Newest()), v.Data}))
 	}
 	return newest(x) == newest(y)
+}
+
+// Renew gives v, a variable of the interface type static, the newest form of its dynamic type, if
+// that still has the methods. It reports whether v has changed.
+func (v *Interface) Renew(static reflect.Type) bool {
+	table := unsafe.Pointer(v.Dynamic(EmptyInterface))
+	if table == nil {
+		return false
+	} else if static.NumMethod() == 0 {
+		table = unsafe.Pointer((*Header)(table).Newest())
+	} else if dynamic := v.Dynamic(MethodedInterface); dynamic != dynamic.Newest() || (*itab)(table).iface != (*itab)(table).iface.Newest() {
+		table = unsafe.Pointer(getitab(HeaderOf(static), dynamic.Newest(), true))
+	}
+	if table == nil || table == v.Table {
+		return false
+	}
+	v.Table = table
+	return true
 }

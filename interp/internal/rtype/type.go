@@ -78,10 +78,12 @@ func (t *Type) Header() *Header {
 	return t.complete()
 }
 
-// SetMethods gives t and *t their method sets.
-func (t *Type) SetMethods(methods, pointerMethods []Method) {
+// SetMethods gives t and *t their method sets. It reports whether there may be interface values
+// that hold the earlier runtime type.
+func (t *Type) SetMethods(methods, pointerMethods []Method) (stale bool) {
 	building.Lock()
 	defer building.Unlock()
+	stale = t.built != nil
 	for _, old := range t.pointerMethods {
 		same := func(m Method) bool { return m.Name == old.Name && m.Signature == old.Signature }
 		if !slices.ContainsFunc(pointerMethods, same) {
@@ -91,6 +93,7 @@ func (t *Type) SetMethods(methods, pointerMethods []Method) {
 	}
 	t.methods, t.pointerMethods = sortedMethods(methods), sortedMethods(pointerMethods)
 	t.outdate()
+	return stale
 }
 
 func (t *Type) outdate() {

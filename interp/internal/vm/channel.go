@@ -99,7 +99,9 @@ func (t *Task) choose(cases ...reflect.SelectCase) (int, reflect.Value, bool) {
 	all := append(cases, reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(t.wake)})
 	for {
 		t.leave()
+		t.waits.Add(1)
 		i, v, open := reflect.Select(all)
+		t.waits.Add(1)
 		if t.resume(); i < len(cases) {
 			return i, v, open
 		}

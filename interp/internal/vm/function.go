@@ -65,6 +65,7 @@ type Site struct {
 	gls.Site
 	Column int
 	Text   string // the whole line
+	Symbol string // the function, as the runtime would name it
 }
 
 // An Operand is a variable in the frame, or one at a fixed address.

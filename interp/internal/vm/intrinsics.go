@@ -1,8 +1,9 @@
 package vm
 
 import (
-	"fmt"
-	"log"
+	"errors"
+	"flag"
+	"os"
 	"sync"
 	"time"
 )
@@ -13,12 +14,8 @@ var Intrinsics = map[string]any{
 	"os.Exit":      exit,
 	"syscall.Exit": exit,
 
-	"log.Fatal":             func(v ...any) { logFatal(log.Default(), fmt.Sprint(v...)) },
-	"log.Fatalf":            func(format string, v ...any) { logFatal(log.Default(), fmt.Sprintf(format, v...)) },
-	"log.Fatalln":           func(v ...any) { logFatal(log.Default(), fmt.Sprintln(v...)) },
-	"(*log.Logger).Fatal":   func(l *log.Logger, v ...any) { logFatal(l, fmt.Sprint(v...)) },
-	"(*log.Logger).Fatalf":  func(l *log.Logger, format string, v ...any) { logFatal(l, fmt.Sprintf(format, v...)) },
-	"(*log.Logger).Fatalln": func(l *log.Logger, v ...any) { logFatal(l, fmt.Sprintln(v...)) },
+	"flag.Parse":            func() { _ = parseFlags(flag.CommandLine, os.Args[1:]) },
+	"(*flag.FlagSet).Parse": parseFlags,
 
 	"time.Sleep":     sleep,
 	"time.AfterFunc": afterFunc,
@@ -29,15 +26,27 @@ var Intrinsics = map[string]any{
 	"(*sync.RWMutex).Unlock":  func(m *sync.RWMutex) { current().unlock(writeLock{m}) },
 	"(*sync.RWMutex).RLock":   func(m *sync.RWMutex) { current().lock(readLock{m}) },
 	"(*sync.RWMutex).RUnlock": func(m *sync.RWMutex) { current().unlock(readLock{m}) },
+	"(sync.Locker).Lock":      func(l sync.Locker) { through(l, (*Task).lock, sync.Locker.Lock) },
+	"(sync.Locker).Unlock":    func(l sync.Locker) { through(l, (*Task).unlock, sync.Locker.Unlock) },
+	"(*sync.Cond).Wait":       waitFor,
 	"(*sync.WaitGroup).Wait":  func(wg *sync.WaitGroup) { current().await(wg.Wait, func() {}) },
 	"(*sync.WaitGroup).Go":    func(wg *sync.WaitGroup, f func()) { wg.Go(spawner(f)) },
 }
 
 func exit(code int) { current().fatal(&Exit{code}) }
 
-func logFatal(l *log.Logger, text string) {
-	_ = l.Output(2, text) // as in package log, there is nowhere to report a failure
-	exit(1)
+func parseFlags(set *flag.FlagSet, args []string) error {
+	if set.ErrorHandling() != flag.ExitOnError {
+		return set.Parse(args)
+	}
+	set.Init(set.Name(), flag.ContinueOnError)
+	defer set.Init(set.Name(), flag.ExitOnError)
+	if err := set.Parse(args); errors.Is(err, flag.ErrHelp) {
+		exit(0)
+	} else if err != nil {
+		exit(2)
+	}
+	return nil
 }
 
 func sleep(d time.Duration) {

@@ -3,6 +3,7 @@ package vm
 import (
 	"slices"
 	"sync"
+	"time"
 )
 
 // A lock is a mutex, or one side of a sync.RWMutex.
@@ -33,6 +34,41 @@ func available(l lock) bool {
 		l.Unlock()
 	}
 	return ok
+}
+
+// through calls one of a sync.Locker's methods: as a task does if it is a mutex, and else directly.
+func through(l sync.Locker, task func(*Task, lock), direct func(sync.Locker)) {
+	switch m := l.(type) {
+	case *sync.Mutex:
+		task(current(), mutex{m})
+	case *sync.RWMutex:
+		task(current(), writeLock{m})
+	default:
+		direct(l)
+	}
+}
+
+// waitFor is Cond.Wait. A wait that is stopped takes the lock again, as deferred calls expect.
+func waitFor(c *sync.Cond) {
+	t, stopped := current(), make(chan struct{})
+	defer close(stopped)
+	go func() {
+		select {
+		case <-stopped:
+		case <-t.wake: // others that this wakes will find their conditions as they were
+			for {
+				select {
+				case <-stopped:
+					return
+				case <-time.After(time.Millisecond):
+					c.Broadcast()
+				}
+			}
+		}
+	}()
+	t.waits.Add(1)
+	defer t.waits.Add(1)
+	c.Wait()
 }
 
 // maxLocks bounds a task's list, where another goroutine does the unlocking.
@@ -81,6 +117,8 @@ func (t *Task) await(block, undo func()) {
 		}()
 		block()
 	}()
+	t.waits.Add(1)
+	defer t.waits.Add(1)
 	for {
 		select {
 		case misuse := <-done:

@@ -3,13 +3,8 @@ package vm
 import (
 	"context"
 	"errors"
-	"runtime"
-	"runtime/pprof"
 	"sync"
 	"time"
-	"weak"
-
-	"github.com/gorepl/gorepl/internal/gls"
 )
 
 // grace is the time for deferred calls after an interrupt, and again for goroutines to end.
@@ -29,10 +24,7 @@ type Run struct {
 	stopped bool
 }
 
-var (
-	allTasks sync.Map // each *Task
-	labelled sync.Map // a weak gls.Label to its *Run
-)
+var allTasks sync.Map // each *Task
 
 // NewRun makes a run. late gets each failure that comes after its result.
 func NewRun(late func(error)) *Run {
@@ -40,19 +32,24 @@ func NewRun(late func(error)) *Run {
 }
 
 // Call calls the functions in turn, and returns when they have, or soon after the first failure
-// in any goroutine of the run: a *Failure, an *Exit or ErrInterrupted.
-func (r *Run) Call(ctx context.Context, slots []*Slot) error {
+// in any goroutine of the run: a *Failure, an *Exit or ErrInterrupted. If closed, only interpreted
+// code can wake a goroutine, and so a deadlock can be reported too.
+func (r *Run) Call(ctx context.Context, slots []*Slot, closed bool) error {
 	t := r.newTask(nil)
 	go func() {
-		defer r.end(nil)
+		defer r.endAfterGoexit()
 		r.label()
 		t.do(func() {
 			for _, s := range slots {
 				t.finish(s.function.Load().newFrame())
 			}
 		})
+		r.end(nil)
 	}()
 	defer context.AfterFunc(ctx, func() { r.end(ErrInterrupted) })()
+	if closed {
+		defer r.watchForDeadlock(t)()
+	}
 	err := <-r.result
 	if err != nil {
 		r.wait()
@@ -63,7 +60,9 @@ func (r *Run) Call(ctx context.Context, slots []*Slot) error {
 // end gives the run its result, and reports whether it had none. An error stops its goroutines.
 func (r *Run) end(err error) (first bool) {
 	r.mu.Lock()
-	first, r.ended = !r.ended, true
+	if first, r.ended = !r.ended, true; first && err != nil {
+		r.stopped = true
+	}
 	r.mu.Unlock()
 	if !first {
 		return false
@@ -82,10 +81,24 @@ func (r *Run) fail(err error) {
 	}
 }
 
-func (r *Run) isStopped() bool {
+func (r *Run) state() (ended, stopped bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.stopped
+	return r.ended, r.stopped
+}
+
+func (r *Run) isStopped() bool {
+	_, stopped := r.state()
+	return stopped
+}
+
+// endAfterGoexit does what Go does if the main goroutine ends without returning.
+func (r *Run) endAfterGoexit() {
+	for ended, _ := r.state(); !ended; ended, _ = r.state() {
+		if time.Sleep(time.Millisecond); r.remaining() == 0 {
+			r.end(&Failure{Message: "fatal error: no goroutines (main called runtime.Goexit) - deadlock!"})
+		}
+	}
 }
 
 // Stop ends the run's goroutines, after a short time for their deferred calls if gentle.
@@ -104,18 +117,19 @@ func (r *Run) Stop(gentle bool) {
 // wait gives stopped goroutines time to end. One that is stuck in compiled code will end when that
 // returns, and until then must hold nothing.
 func (r *Run) wait() {
-	remaining := func() int {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		return len(r.tasks)
-	}
-	for start := time.Now(); remaining() > 0; time.Sleep(200 * time.Microsecond) {
+	for start := time.Now(); r.remaining() > 0; time.Sleep(200 * time.Microsecond) {
 		if time.Since(start) > grace+grace/2 {
 			r.Stop(false)
 			r.abandon()
 			return
 		}
 	}
+}
+
+func (r *Run) remaining() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.tasks)
 }
 
 func (r *Run) newTask(origin *Site) *Task {
@@ -138,37 +152,4 @@ func (r *Run) remove(t *Task) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.tasks, t)
-}
-
-// label makes the goroutines that compiled code starts from the calling one belong to r.
-func (r *Run) label() {
-	pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels("gorepl", "cell")))
-	key := weak.Make(gls.Label())
-	labelled.Store(key, r)
-	runtime.AddCleanup(gls.Label(), func(key weak.Pointer[byte]) { labelled.Delete(key) }, key)
-}
-
-// Orphans gets the failures of goroutines that belong to no run, such as a finalizer's.
-var Orphans = struct {
-	sync.Mutex
-	Report func(error)
-}{Report: func(error) {}}
-
-// adopt calls f on a goroutine that compiled code started. If f fails the goroutine ends, because
-// its caller cannot go on without a result, and a panic would end the process.
-func adopt(f func()) {
-	var r *Run
-	if found, ok := labelled.Load(weak.Make(gls.Label())); ok {
-		r = found.(*Run)
-	} else {
-		Orphans.Lock()
-		r = NewRun(Orphans.Report)
-		Orphans.Unlock()
-		r.ended = true
-	}
-	t := r.newTask(nil)
-	t.leave()
-	if !t.do(f) {
-		runtime.Goexit()
-	}
 }

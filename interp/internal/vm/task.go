@@ -18,6 +18,8 @@ type Task struct {
 	attention bool
 	// outside is set while the task is in compiled code or blocked, and so leaves its frames alone.
 	outside atomic.Bool
+	// waits counts the starts and ends of its waits for other goroutines, and so is odd during one.
+	waits atomic.Uint64
 
 	run    *Run
 	origin *Site // the go statement
@@ -73,7 +75,9 @@ func (t *Task) do(f func()) (returned bool) {
 		t.run.remove(t)
 	}()
 	defer func() {
-		if value := recover(); value != nil {
+		if value := recover(); value != nil && willBeRecovered() {
+			panic(value)
+		} else if value != nil {
 			t.report(t.newPanic(value))
 		} else if t.exitPanic != nil {
 			t.report(t.exitPanic)
