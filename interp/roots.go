@@ -70,3 +70,6 @@ func Captures(fn reflect.Value) ([]Root, bool) {
 	}
 	return roots, ok
 }
+
+// FuncName gives the name of the function fn as runtime.FuncForPC does, for interpreted ones too.
+func FuncName(fn reflect.Value) string { return vm.Symbol(fn) }

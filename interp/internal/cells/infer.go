@@ -141,6 +141,9 @@ func (c *cell) showFinal(final *ast.ExprStmt, show bool) ast.Stmt {
 	if !tv.IsValue() || c.isPrint(final.X) {
 		return final
 	}
+	if tv.IsNil() {
+		final.X = &ast.CallExpr{Fun: &ast.InterfaceType{Interface: final.Pos(), Methods: &ast.FieldList{}}, Args: []ast.Expr{final.X}}
+	}
 	results := []types.Type{tv.Type}
 	if tuple, ok := tv.Type.(*types.Tuple); ok {
 		results = nil

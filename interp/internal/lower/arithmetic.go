@@ -14,6 +14,11 @@ import (
 
 // needsOp reports whether in is lowered to an op, rather than to text or a move.
 func (e *emitter) needsOp(in ssa.Instruction) bool {
+	return e.onlyAnOp(in) || e.hasStep[in.Block()] && e.arithmeticOp(in, e.shape) != nil
+}
+
+// onlyAnOp reports whether yaegi cannot do in.
+func (e *emitter) onlyAnOp(in ssa.Instruction) bool {
 	switch in := in.(type) {
 	case *ssa.If, *ssa.Jump, *ssa.Return, *ssa.Phi, *ssa.Extract, *ssa.ChangeType:
 		return false
@@ -22,13 +27,30 @@ func (e *emitter) needsOp(in ssa.Instruction) bool {
 	case *ssa.UnOp:
 		return in.Op == token.MUL || in.Op == token.ARROW
 	case *ssa.Convert:
-		from, to := vm.Operand{Layout: e.Layout(in.X.Type())}, vm.Operand{Layout: e.Layout(in.Type())}
-		return from != to && (!isNumber(from.Layout) || !isNumber(to.Layout) || vm.ConvertNumber(to, from) != nil)
+		from, to := e.Layout(in.X.Type()), e.Layout(in.Type())
+		// yaegi goes by way of 64 bits, and so would round twice or overflow differently.
+		lossy := isFloat(from) && to.Size < 8 && !isFloat(to) || to.Kind() == reflect.Float32 && from.Size == 8 && !isFloat(from)
+		return from != to && (!isNumber(from) || !isNumber(to) || lossy)
 	}
 	return true
 }
 
+// shape gives an operand that has only the layout of v.
+func (e *emitter) shape(v ssa.Value) vm.Operand { return vm.Operand{Layout: e.Layout(v.Type())} }
+
+// arithmeticOp gives the op for in, if it is arithmetic that has one.
+func (e *emitter) arithmeticOp(in ssa.Instruction, operand func(ssa.Value) vm.Operand) vm.Op {
+	switch in := in.(type) {
+	case *ssa.BinOp:
+		return vm.Arithmetic(in.Op, operand(in), operand(in.X), operand(in.Y))
+	case *ssa.Convert:
+		return vm.ConvertNumber(operand(in), operand(in.X))
+	}
+	return nil
+}
+
 func isNumber(l *rtype.Layout) bool { return l.Kind() > reflect.Bool && l.Kind() <= reflect.Complex128 }
+func isFloat(l *rtype.Layout) bool  { return l.Kind() == reflect.Float32 || l.Kind() == reflect.Float64 }
 
 func isUnsafePointer(t types.Type) bool { return t.Underlying() == types.Typ[types.UnsafePointer] }
 
@@ -104,8 +126,6 @@ func (e *emitter) convert(in *ssa.Convert) {
 		e.move(dst, x)
 	case !e.needsOp(in):
 		e.line("%s = %s(%s)", dst.text, dst.Type, e.variable(in.X))
-	case isNumber(dst.Layout) && isNumber(x.Layout):
-		e.op(vm.ConvertNumber(dst.Operand, x.Operand))
 	case dst.Layout == rtype.Pointer || x.Layout == rtype.Pointer:
 		e.op(vm.ConvertPointer(dst.Operand, x.Operand))
 	default:

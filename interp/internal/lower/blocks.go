@@ -78,6 +78,7 @@ func (e *emitter) edge(b *ssa.BasicBlock, n int, mayFallThrough bool) {
 	}
 	e.endInstruction()
 	if e.order[next] <= e.order[b] {
+		e.polls = true
 		e.line("if *stop { if Poll(f) { return } }")
 	}
 	if !mayFallThrough || e.order[next] != e.order[b]+1 {

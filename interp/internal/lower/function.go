@@ -1,35 +1,32 @@
 package lower
 
 import (
-	"cmp"
 	"fmt"
 	"go/token"
-	"go/types"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/gorepl/gorepl/interp/internal/source"
 	"github.com/gorepl/gorepl/interp/internal/vm"
 )
 
 // An emitter lowers one function.
 type emitter struct {
 	*Compiler
-	source           *ssa.Function
-	function         *vm.Function
-	name, symbolName string
-	site             *vm.Site
-	sitePos          token.Pos
+	source   *ssa.Function
+	function *vm.Function
+	name     string
+	site     *vm.Site
+	sitePos  token.Pos
 
 	live         *liveness
 	names        map[ssa.Value]string
-	touchedByOps valueSet // scalars that have to be in the frame
-	pinned       valueSet // never cleared
-	dying        valueSet // at the current instruction, and still to be cleared
+	hasStep      map[*ssa.BasicBlock]bool // and so does its arithmetic in that
+	touchedByOps valueSet                 // scalars that have to be in the frame
+	pinned       valueSet                 // never cleared
+	dying        valueSet                 // at the current instruction, and still to be cleared
 
 	frame       frame
 	places      map[ssa.Value]place
@@ -45,6 +42,7 @@ type emitter struct {
 	stepStart    int  // the first op that no step has yet
 	opsOnly      bool // there is no text so far, and may never be
 	condition    string
+	polls        bool
 	jumpedTo     map[*ssa.BasicBlock]bool
 	onArrival    map[*ssa.BasicBlock][]ssa.Value // to clear
 }
@@ -52,11 +50,11 @@ type emitter struct {
 func (c *Compiler) lower(fn *ssa.Function) *vm.Function {
 	c.checkArity(fn.Signature)
 	e := &emitter{
-		Compiler: c, source: fn, name: displayName(fn), symbolName: symbolName(fn), frame: newFrame(), opsOnly: len(fn.Blocks) == 1,
-		function:     &vm.Function{Defers: fn.Recover != nil},
+		Compiler: c, source: fn, name: displayName(fn), frame: newFrame(), opsOnly: len(fn.Blocks) == 1,
+		function:     &vm.Function{Symbol: symbolName(fn), Defers: fn.Recover != nil},
 		touchedByOps: valueSet{}, pinned: valueSet{}, places: map[ssa.Value]place{}, spare: map[placeKind][]place{},
 		order: map[*ssa.BasicBlock]int{}, constants: map[string]reflect.Value{},
-		jumpedTo: map[*ssa.BasicBlock]bool{}, onArrival: map[*ssa.BasicBlock][]ssa.Value{},
+		hasStep: map[*ssa.BasicBlock]bool{}, jumpedTo: map[*ssa.BasicBlock]bool{}, onArrival: map[*ssa.BasicBlock][]ssa.Value{},
 	}
 	if isWrapper(fn) {
 		e.function.Role = vm.Wrapper
@@ -83,64 +81,10 @@ func (c *Compiler) lower(fn *ssa.Function) *vm.Function {
 	return e.function
 }
 
-func isWrapper(fn *ssa.Function) bool {
-	return strings.Contains(fn.Synthetic, "wrapper") || strings.HasPrefix(fn.Synthetic, "thunk")
-}
-
-// packageOf gives the package whose source has fn.
-func packageOf(fn *ssa.Function) *types.Package {
-	for fn.Parent() != nil {
-		fn = fn.Parent()
-	}
-	if fn.Pkg != nil {
-		return fn.Pkg.Pkg
-	}
-	return fn.Object().Pkg()
-}
-
-// displayName gives the name of fn for a call stack. The top level of a cell has none.
-func displayName(fn *ssa.Function) string {
-	if parent := fn.Parent(); parent != nil {
-		if outer := displayName(parent); fn.Synthetic == "range-over-func yield" {
-			return outer
-		} else if outer != "" {
-			return "a func literal in " + strings.TrimPrefix(outer, "a func literal in ")
-		}
-		return "a func literal"
-	}
-	if fn.Object() == nil {
-		return ""
-	}
-	name := source.Unmangle(fn.Object().Name())
-	if recv := fn.Signature.Recv(); recv != nil {
-		owner, _, _ := strings.Cut(typeString(recv.Type()), "[")
-		return owner[strings.LastIndexAny(owner, ".*")+1:] + "." + name
-	}
-	return name
-}
-
-// symbolName gives the name that the runtime would have for fn.
-func symbolName(fn *ssa.Function) string {
-	if parent := fn.Parent(); parent != nil {
-		number := strconv.Itoa(slices.Index(parent.AnonFuncs, fn) + 1)
-		if parent.Parent() == nil {
-			number = "func" + number
-		}
-		return symbolName(parent) + "." + number
-	}
-	name := cmp.Or(displayName(fn), "main")
-	if recv := fn.Signature.Recv(); recv != nil && strings.HasPrefix(typeString(recv.Type()), "*") {
-		name = "(*" + strings.Replace(name, ".", ").", 1)
-	}
-	if pkg := packageOf(fn); pkg != nil {
-		return pkg.Path() + "." + name
-	}
-	return name
-}
-
 // survey finds the scalars that ops need, and the values that must outlive their last use.
 func (e *emitter) survey() {
 	for _, b := range e.source.Blocks {
+		e.hasStep[b] = e.opsOnly || slices.ContainsFunc(b.Instrs, e.onlyAnOp)
 		for _, in := range b.Instrs {
 			if b == e.source.Recover { // the results, which a panic may need at any time
 				for _, v := range uses(in) {
@@ -199,7 +143,7 @@ func (e *emitter) reversePostorder() (blocks []*ssa.BasicBlock) {
 func (e *emitter) moveTo(pos token.Pos) {
 	if pos.IsValid() && pos != e.sitePos && !e.function.Hidden {
 		if site := e.Site(pos, e.name); site != nil {
-			site.Symbol = e.symbolName
+			site.Symbol = e.function.Symbol
 			e.site, e.sitePos, e.pos = site, pos, pos
 		}
 	}
@@ -235,6 +179,9 @@ func (e *emitter) finishText() {
 	}
 	e.flush()
 	var text strings.Builder
+	if e.polls {
+		e.declarations, e.lines = append(e.declarations, "var stop *bool\n"), append([]string{"stop = f.F0.Stop"}, e.lines...)
+	}
 	if e.declarations != nil { // yaegi zeroes the registers when it makes its frame, so these need not run
 		text.WriteString("goto Start\n" + strings.Join(e.declarations, ""))
 		e.lines = append([]string{"Start:"}, e.lines...)
@@ -244,7 +191,7 @@ func (e *emitter) finishText() {
 		// yaegi wires a label wrongly if it is on a goto, a return or another label.
 		if next := e.lines[min(i+1, len(e.lines)-1)]; strings.HasSuffix(line, ":") &&
 			(strings.HasPrefix(next, "goto") || next == "return" || strings.HasSuffix(next, ":")) {
-			text.WriteString("stop = stop\n")
+			text.WriteString("f = f\n")
 		}
 	}
 	e.function.Script = &vm.Script{Text: text.String(), Steps: e.steps, Constants: e.constants}

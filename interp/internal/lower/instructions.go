@@ -46,6 +46,10 @@ func (e *emitter) mapOperand(v ssa.Value) vm.Map  { return e.asMap(e.operand(v),
 func (e *emitter) channel(v ssa.Value) vm.Channel { return e.asChannel(e.operand(v), v.Type()) }
 
 func (e *emitter) instruction(in ssa.Instruction) {
+	if e.needsOp(in) && e.arithmeticOp(in, e.shape) != nil {
+		e.op(e.arithmeticOp(in, e.operand))
+		return
+	}
 	switch in := in.(type) {
 	case *ssa.Jump:
 		e.edge(in.Block(), 0, true)

@@ -20,9 +20,7 @@ func (c *Call) enter(f, callee *Frame, first int) {
 	for i := range c.Args {
 		fn.Params[first+i].set(callee, c.Args[i].in(f))
 	}
-	for i := range c.Dying {
-		c.Dying[i].Clear(c.Dying[i].in(f))
-	}
+	c.clearDying(f)
 	if callee.run(f.task); callee.panic != nil {
 		f.fail(callee.panic)
 		return
@@ -32,35 +30,40 @@ func (c *Call) enter(f, callee *Frame, first int) {
 	}
 }
 
-// signature gives the type of the callee, with these layouts before its arguments.
-func (c *Call) signature(before ...*rtype.Layout) *rtype.Header {
-	var results []*rtype.Layout
-	for _, a := range c.Args {
-		before = append(before, a.Layout)
-	}
-	for _, r := range c.Results {
-		results = append(results, r.Layout)
-	}
-	return rtype.FuncHeader(before, results)
-}
-
-// host calls the compiled function fn. If receiver is not nil, the word there goes first.
-func (c *Call) host(f *Frame, fn reflect.Value, receiver *unsafe.Pointer) {
-	in := make([]reflect.Value, 0, 6)
-	if receiver != nil {
-		in = append(in, reflect.ValueOf(*receiver))
-	}
-	for i := range c.Args {
-		in = append(in, c.Args[i].value(f))
-	}
-	f.task.leave()
-	out := fn.Call(in)
-	f.task.resume()
+func (c *Call) clearDying(f *Frame) {
 	for i := range c.Dying {
 		c.Dying[i].Clear(c.Dying[i].in(f))
 	}
-	for i := range c.Results {
-		c.Results[i].value(f).Set(out[i])
+}
+
+// compiledCall gives a function that makes the call, with these arguments, to a compiled func value.
+func (c *Call) compiledCall(args []Operand) func(f *Frame, fn unsafe.Pointer) {
+	if fast := inRegisters(args, c.Results); fast != nil {
+		return func(f *Frame, fn unsafe.Pointer) {
+			fast.call(f, *(*registerFunc)(unsafe.Pointer(&fn)))
+			c.clearDying(f)
+		}
+	}
+	var in, out []*rtype.Layout
+	for _, a := range args {
+		in = append(in, a.Layout)
+	}
+	for _, r := range c.Results {
+		out = append(out, r.Layout)
+	}
+	signature := rtype.FuncHeader(in, out)
+	return func(f *Frame, fn unsafe.Pointer) {
+		values := make([]reflect.Value, len(args))
+		for i := range args {
+			values[i] = args[i].value(f)
+		}
+		f.task.leave()
+		values = signature.At(unsafe.Pointer(&fn)).Call(values)
+		f.task.resume()
+		for i := range c.Results {
+			c.Results[i].value(f).Set(values[i])
+		}
+		c.clearDying(f)
 	}
 }
 
@@ -71,33 +74,32 @@ func (c Call) Slot(s *Slot) Op {
 
 // Compiled calls fn. A variadic one gets a slice.
 func (c Call) Compiled(fn reflect.Value) Op {
-	pointer := rtype.FuncPointer(fn)
-	fn = c.signature().At(unsafe.Pointer(&pointer))
-	return func(f *Frame) { c.host(f, fn, nil) }
+	pointer, call := rtype.FuncPointer(fn), c.compiledCall(c.Args)
+	return func(f *Frame) { call(f, pointer) }
 }
 
 // Value calls the func value in fn.
 func (c Call) Value(fn Operand) Op {
-	signature := c.signature()
+	call := c.compiledCall(c.Args)
 	return func(f *Frame) {
 		if target := closureOf(nonNil(fn.pointer(f))); target != nil {
 			c.enter(f, target.newFrame(), 0)
 		} else {
-			c.host(f, signature.At(fn.in(f)), nil)
+			call(f, fn.pointer(f))
 		}
 	}
 }
 
 // Method calls method i of the interface value in receiver.
 func (c Call) Method(receiver Operand, i int) Op {
-	signature := c.signature(rtype.Pointer)
+	data := Operand{Layout: rtype.Pointer, Offset: receiver.Offset + unsafe.Offsetof(rtype.Interface{}.Data)}
+	call := c.compiledCall(append([]Operand{data}, c.Args...)) // a constant receiver is nil, and never gets this far
 	return func(f *Frame) {
 		v := at[rtype.Interface](&receiver, f)
 		nonNil(v.Table)
 		target := rtype.TargetOf(*v.Method(i))
 		if target == nil {
-			code := v.Method(i)
-			c.host(f, signature.At(unsafe.Pointer(&code)), &v.Data)
+			call(f, unsafe.Pointer(v.Method(i)))
 			return
 		}
 		callee := target.Body.(*Slot).function.Load().newFrame()

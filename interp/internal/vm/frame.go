@@ -8,6 +8,8 @@ import (
 
 // A Frame is one call of a function. The function's variables follow it in memory.
 type Frame struct {
+	Stop *bool // for its Script
+
 	fn       *Function
 	task     *Task
 	caller   *Frame // for a deferred call that has not started, the one after it
@@ -48,7 +50,8 @@ func (f *Frame) runBody() {
 	if body == nil {
 		body = script.compile(f.fn.Frame)
 	}
-	(*body)(f, &f.task.attention)
+	f.Stop = &f.task.attention
+	(*body)(f)
 }
 
 func (f *Frame) step(s Step) {

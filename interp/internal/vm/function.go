@@ -1,6 +1,6 @@
 // Package vm runs lowered functions.
 //
-// A function has two halves. Its arithmetic, comparisons and control flow are Go text in a tiny
+// A function has two halves. Its control flow, comparisons and arithmetic are Go text in a tiny
 // subset, which yaegi runs. Everything that touches memory, types or other functions is an Op, a
 // compiled closure; the text calls a run of those as one step. The halves share a Frame, whose
 // scalar fields the text can name. yaegi never holds a reference of the user's, so it can pin none.
@@ -21,10 +21,11 @@ import (
 
 // A Function is a lowered function. It does not change once it is in a Slot.
 type Function struct {
-	Frame *rtype.Layout // a struct that starts with a Frame
-	Ops   []Op
-	Sites []*Site // of each op
-	Entry *Site
+	Symbol string        // as the runtime would name it
+	Frame  *rtype.Layout // a struct that starts with a Frame
+	Ops    []Op
+	Sites  []*Site // of each op
+	Entry  *Site
 
 	// Either Script, or else the one step that is all of the function.
 	Script *Script
@@ -65,7 +66,7 @@ type Site struct {
 	gls.Site
 	Column int
 	Text   string // the whole line
-	Symbol string // the function, as the runtime would name it
+	Symbol string // of its function
 }
 
 // An Operand is a variable in the frame, or one at a fixed address.

@@ -2,6 +2,7 @@ package vm
 
 import (
 	"reflect"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -95,6 +96,14 @@ func Captures(fn reflect.Value) ([]Named, bool) {
 		return nil, false
 	}
 	return c.newFrame().locals(), true
+}
+
+// Symbol gives the name that the runtime has, or would have, for the function behind fn.
+func Symbol(fn reflect.Value) string {
+	if c := closureOf(rtype.FuncPointer(fn)); c != nil {
+		return c.fn.Symbol
+	}
+	return runtime.FuncForPC(fn.Pointer()).Name()
 }
 
 // abandon lets go of the variables of goroutines that were stopped inside compiled code.

@@ -36,40 +36,6 @@ func ConvertString(dst, x Operand, runes bool) Op {
 	}
 }
 
-type number interface {
-	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64
-}
-
-func convertNumber[From, To number](dst, x Operand) Op {
-	return unary(dst, x, func(v From) To { return To(v) })
-}
-
-func narrowFloat[From float32 | float64](dst, x Operand) Op {
-	if convert := map[reflect.Kind]func(dst, x Operand) Op{
-		reflect.Int8: convertNumber[From, int8], reflect.Int16: convertNumber[From, int16], reflect.Int32: convertNumber[From, int32],
-		reflect.Uint8: convertNumber[From, uint8], reflect.Uint16: convertNumber[From, uint16], reflect.Uint32: convertNumber[From, uint32],
-	}[dst.Kind()]; convert != nil {
-		return convert(dst, x)
-	}
-	return nil
-}
-
-// ConvertNumber gives the conversions between numbers that yaegi, which goes by way of 64 bits,
-// would get wrong: rounding twice, or overflowing differently. For the others it gives nil.
-func ConvertNumber(dst, x Operand) Op {
-	switch {
-	case x.Kind() == reflect.Float32:
-		return narrowFloat[float32](dst, x)
-	case x.Kind() == reflect.Float64:
-		return narrowFloat[float64](dst, x)
-	case dst.Kind() != reflect.Float32 || x.Size < 8:
-		return nil
-	case x.unsigned():
-		return convertNumber[uint64, float32](dst, x)
-	}
-	return convertNumber[int64, float32](dst, x)
-}
-
 // ConvertPointer converts between unsafe.Pointer and uintptr.
 func ConvertPointer(dst, x Operand) Op {
 	return func(f *Frame) {

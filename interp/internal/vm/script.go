@@ -16,10 +16,10 @@ import (
 
 // A Script is the half of a function that yaegi runs. Its text is the body of
 //
-//	func(f Frame, stop *bool)
+//	func(f Frame)
 //
 // where Frame points to the function's frame. It may call S0(f), S1(f) and so on, which run its
-// Steps, and Poll(f), which deals with *stop and reports whether to return.
+// Steps. In a loop it must watch *f.F0.Stop, and if that is set return unless Poll(f) is false.
 type Script struct {
 	Text      string
 	Steps     []Step
@@ -28,7 +28,7 @@ type Script struct {
 	compiled atomic.Pointer[body]
 }
 
-type body func(f *Frame, stop *bool)
+type body func(*Frame)
 
 // compile is put off until the first call, as it takes yaegi 70 KiB and most of a millisecond.
 // Each function gets its own interpreter: yaegi is not safe to add to while it runs.
@@ -48,7 +48,7 @@ func (s *Script) compile(frame *rtype.Layout) *body {
 		run := func(f *Frame) { f.step(step) }
 		symbols[fmt.Sprint("S", i)] = retype(unsafe.Pointer(&run))
 	}
-	f, err := evaluate(symbols, "func body(f Frame, stop *bool) {\n"+s.Text+"}")
+	f, err := evaluate(symbols, "func body(f Frame) {\n"+s.Text+"}")
 	if err != nil {
 		panic(fmt.Errorf("internal error: yaegi refused a function: %w", err))
 	}

@@ -1,0 +1,144 @@
+package vm
+
+import (
+	"math"
+	"reflect"
+	"unsafe"
+)
+
+// Go passes arguments and results in registers: integers and pointers in one sequence, floats in
+// another. So any function with few enough of each can be called as a registerFunc, at a fifth of
+// the cost of reflect.Value.Call.
+type registerFunc = func(a, b, c, d, e, f, g, h, i uintptr, w, x, y, z float64) (r0, r1, r2, r3, r4, r5 uintptr, s0, s1 float64)
+
+const (
+	intArgs, floatArgs       = 9, 4
+	intResults, floatResults = 6, 2
+)
+
+// A register is the part of an operand that one holds.
+type register struct {
+	Operand
+	size    uintptr
+	pointer bool
+}
+
+type registers struct{ ints, floats []register }
+
+// assign adds the registers for the t at offset in o, and reports whether it is passed in them.
+func (r *registers) assign(o Operand, t reflect.Type, offset uintptr) bool {
+	add := func(list *[]register, size uintptr, pointers ...bool) {
+		for i, pointer := range pointers {
+			part := Operand{Offset: o.Offset + offset + uintptr(i)*size}
+			if o.Fixed != nil {
+				part.Fixed = unsafe.Add(o.Fixed, part.Offset)
+			}
+			*list = append(*list, register{part, size, pointer})
+		}
+	}
+	switch t.Kind() {
+	case reflect.Float32, reflect.Float64:
+		add(&r.floats, t.Size(), false)
+	case reflect.Complex64, reflect.Complex128:
+		add(&r.floats, t.Size()/2, false, false)
+	case reflect.Pointer, reflect.UnsafePointer, reflect.Map, reflect.Chan, reflect.Func:
+		add(&r.ints, 8, true)
+	case reflect.String:
+		add(&r.ints, 8, true, false)
+	case reflect.Slice:
+		add(&r.ints, 8, true, false, false)
+	case reflect.Interface:
+		add(&r.ints, 8, true, true)
+	case reflect.Array:
+		return false
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if !r.assign(o, field.Type, offset+field.Offset) {
+				return false
+			}
+		}
+	default:
+		add(&r.ints, t.Size(), false)
+	}
+	return true
+}
+
+// A registerCall is a call whose arguments and results all go in registers.
+type registerCall struct{ in, out registers }
+
+// inRegisters gives the call with these operands, or nil if they do not fit.
+func inRegisters(args, results []Operand) *registerCall {
+	var c registerCall
+	fits := true
+	for _, o := range args {
+		fits = fits && c.in.assign(o, o.Type, 0)
+	}
+	for _, o := range results {
+		fits = fits && c.out.assign(o, o.Type, 0)
+	}
+	if !fits || len(c.in.ints) > intArgs || len(c.in.floats) > floatArgs || len(c.out.ints) > intResults || len(c.out.floats) > floatResults {
+		return nil
+	}
+	return &c
+}
+
+func (r *register) load(f *Frame) uint64 {
+	switch p := r.in(f); r.size {
+	case 8:
+		return *(*uint64)(p)
+	case 4:
+		return uint64(*(*uint32)(p))
+	case 2:
+		return uint64(*(*uint16)(p))
+	default:
+		return uint64(*(*uint8)(p))
+	}
+}
+
+func (r *register) store(f *Frame, bits uint64) {
+	switch p := r.in(f); r.size {
+	case 8:
+		*(*uint64)(p) = bits
+	case 4:
+		*(*uint32)(p) = uint32(bits)
+	case 2:
+		*(*uint16)(p) = uint16(bits)
+	default:
+		*(*uint8)(p) = uint8(bits)
+	}
+}
+
+// call calls fn. The frame keeps the arguments alive, though they are passed as numbers.
+//
+//go:norace
+//go:nocheckptr
+func (c *registerCall) call(f *Frame, fn registerFunc) {
+	var a [intArgs]uintptr
+	var x [floatArgs]float64
+	for i := range c.in.ints {
+		a[i] = uintptr(c.in.ints[i].load(f))
+	}
+	for i := range c.in.floats {
+		x[i] = math.Float64frombits(c.in.floats[i].load(f))
+	}
+	var pointers [intResults]unsafe.Pointer
+	f.task.leave()
+	a[0], a[1], a[2], a[3], a[4], a[5], x[0], x[1] = fn(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], x[0], x[1], x[2], x[3])
+	// Nothing may be called until the pointers are in variables where the collector knows them.
+	for i := range c.out.ints {
+		if c.out.ints[i].pointer {
+			pointers[i] = *(*unsafe.Pointer)(unsafe.Pointer(&a[i]))
+		}
+	}
+	f.task.resume()
+	for i := range c.out.ints {
+		if r := &c.out.ints[i]; r.pointer {
+			*at[unsafe.Pointer](&r.Operand, f) = pointers[i]
+		} else {
+			r.store(f, uint64(a[i]))
+		}
+	}
+	for i := range c.out.floats {
+		c.out.floats[i].store(f, math.Float64bits(x[i]))
+	}
+}
