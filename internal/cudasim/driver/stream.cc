@@ -1,0 +1,160 @@
+// Streams and events. Work runs as late as CUDA allows, so a missing wait reads stale data.
+#include "driver.h"
+
+// Like the real driver's, a full queue makes the host wait. That also bounds its memory.
+constexpr size_t kQueueDepth = 1024;
+
+struct CUevent_st {
+  CUcontext context;
+  std::shared_ptr<u64> nanoseconds;  // null when timing is off
+  std::shared_ptr<CUstream_st> stream;
+  u64 position;
+};
+
+static std::map<CUstream, std::shared_ptr<CUstream_st>> streams;
+static std::set<CUevent> events;
+
+std::shared_ptr<CUstream_st> make_stream(CUcontext context, bool blocking) {
+  auto stream = std::make_shared<CUstream_st>();
+  stream->context = context;
+  stream->blocking = blocking;
+  return streams[stream.get()] = stream;
+}
+
+// Handles 0 to 2 name the default stream.
+CUresult resolve_stream(CUstream &stream) {
+  if (u64(stream) <= 2) stream = current->legacy.get();
+  return streams.count(stream) ? CUDA_SUCCESS : refuse(CUDA_ERROR_INVALID_HANDLE, "not a live stream");
+}
+
+static CUresult run_until(CUstream stream, u64 position) {
+  while (stream->done < position) {
+    auto work = std::move(stream->queue.front());
+    stream->queue.pop_front();
+    stream->done++;
+    if (!stream->context->sticky) work();
+  }
+  return stream->context->sticky;
+}
+
+static void wait_for(CUstream stream, CUstream other, u64 position) {
+  if (other != stream && other->done < position)
+    stream->queue.push_back([kept = other->shared_from_this(), position] { run_until(kept.get(), position); });
+}
+
+void enqueue(CUstream stream, std::function<void()> work) {
+  CUstream legacy = stream->context->legacy.get();
+  if (stream == legacy) {
+    for (auto &[other, kept] : streams)
+      if (other->blocking && other->context == stream->context) wait_for(stream, other, other->end());
+  } else if (stream->blocking) {
+    wait_for(stream, legacy, legacy->end());
+  }
+  stream->queue.push_back(std::move(work));
+  if (stream->queue.size() > kQueueDepth) run_until(stream, stream->end() - kQueueDepth);
+}
+
+CUresult drain(CUstream stream) { return run_until(stream, stream->end()); }
+
+CUresult drain_context(CUcontext context) {
+  for (auto &[stream, kept] : streams)
+    if (stream->context == context) drain(stream);
+  return context->sticky;
+}
+
+// Each query moves one step, so that a polling loop ends.
+static CUresult poll_stream(CUstream stream, u64 position) {
+  if (stream->done >= position) return stream->context->sticky;
+  TRY(run_until(stream, stream->done + 1));
+  return CUDA_ERROR_NOT_READY;
+}
+
+API cuStreamCreate(CUstream *stream, unsigned flags) {
+  NEED_CONTEXT();
+  if (flags > CU_STREAM_NON_BLOCKING) return CUDA_ERROR_INVALID_VALUE;
+  *stream = make_stream(current, flags == 0).get();
+  return CUDA_SUCCESS;
+}
+
+API cuStreamDestroy_v2(CUstream stream) {
+  NEED_CONTEXT();
+  if (!streams.count(stream)) return refuse(CUDA_ERROR_INVALID_HANDLE, "not a live stream");
+  drain(stream);
+  streams.erase(stream);
+  return CUDA_SUCCESS;
+}
+
+API cuStreamSynchronize(CUstream stream) {
+  NEED_CONTEXT();
+  TRY(resolve_stream(stream));
+  enqueue(stream, [] {});  // takes in the ordering with the default stream
+  return drain(stream);
+}
+
+API cuStreamQuery(CUstream stream) {
+  NEED_CONTEXT();
+  TRY(resolve_stream(stream));
+  return poll_stream(stream, stream->end());
+}
+
+#define NEED_EVENT(event) \
+  NEED_CONTEXT();         \
+  if (!events.count(event)) return refuse(CUDA_ERROR_INVALID_HANDLE, "not a live event")
+
+API cuEventCreate(CUevent *event, unsigned flags) {
+  NEED_CONTEXT();
+  *event = new CUevent_st{current, flags & CU_EVENT_DISABLE_TIMING ? nullptr : std::make_shared<u64>(), nullptr, 0};
+  events.insert(*event);
+  return CUDA_SUCCESS;
+}
+
+API cuEventDestroy_v2(CUevent event) {
+  NEED_EVENT(event);
+  events.erase(event);
+  delete event;
+  return CUDA_SUCCESS;
+}
+
+API cuEventRecord(CUevent event, CUstream stream) {
+  NEED_EVENT(event);
+  TRY(resolve_stream(stream));
+  if (event->context != stream->context) return refuse(CUDA_ERROR_INVALID_HANDLE, "the event and the stream are in different contexts");
+  enqueue(stream, [time = event->nanoseconds] {
+    if (time) *time = sim_clock();
+  });
+  event->stream = stream->shared_from_this();
+  event->position = stream->end();
+  return CUDA_SUCCESS;
+}
+
+API cuEventSynchronize(CUevent event) {
+  NEED_EVENT(event);
+  return event->stream ? run_until(event->stream.get(), event->position) : CUDA_SUCCESS;
+}
+
+API cuEventQuery(CUevent event) {
+  NEED_EVENT(event);
+  return event->stream ? poll_stream(event->stream.get(), event->position) : CUDA_SUCCESS;
+}
+
+API cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
+  NEED_EVENT(event);
+  TRY(resolve_stream(stream));
+  if (event->stream) wait_for(stream, event->stream.get(), event->position);
+  return CUDA_SUCCESS;
+}
+
+API cuEventElapsedTime_v2(float *milliseconds, CUevent start, CUevent end) {
+  NEED_CONTEXT();
+  for (CUevent event : {start, end}) {
+    if (!events.count(event) || !event->stream || !event->nanoseconds)
+      return refuse(CUDA_ERROR_INVALID_HANDLE, "not a recorded event with timing");
+    if (event->stream->done < event->position) return CUDA_ERROR_NOT_READY;
+  }
+  *milliseconds = s64(*end->nanoseconds - *start->nanoseconds) / 1e6;
+  return CUDA_SUCCESS;
+}
+
+// Drivers before 12.8 have only this name.
+#undef cuEventElapsedTime
+API cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) { return cuEventElapsedTime_v2(milliseconds, start, end); }
