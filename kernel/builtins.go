@@ -59,12 +59,13 @@ ends only that view. Any later use is an error that names the line of the free.`
 		{
 			name: "help", signature: "(v ...any)",
 			summary: "List the builtins, or show documentation",
-			doc: `Takes a builtin, one of gorepl's functions or a value of one of its types; or the
-name of any of these, or of a method:
+			doc: `Takes a builtin, one of gorepl's functions or methods, a value of one of its
+types, or the name of any of these:
 
 	help(free)
 	help(tensor.Zeros)
-	help("tensor.Tensor.MatMul")`,
+	help(x.MatMul)
+	help("must")`,
 			function: s.help,
 		},
 	}

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"path"
 	"reflect"
-	"runtime"
 	"strings"
 
+	"github.com/gorepl/gorepl/interp"
 	"github.com/gorepl/gorepl/kernel/symbols"
 	"github.com/gorepl/gorepl/memview"
 	"github.com/gorepl/gorepl/tensor"
@@ -76,7 +76,7 @@ func nameOf(v any) string {
 	if value.Kind() != reflect.Func {
 		return strings.TrimLeft(value.Type().String(), "*")
 	}
-	// The runtime says "example.com/tensor.(*Tensor).Add-fm" for a method value.
-	full := runtime.FuncForPC(value.Pointer()).Name()
+	// It is "example.com/tensor.(*Tensor).Add-fm" for a method value.
+	full := interp.FuncName(value)
 	return strings.NewReplacer("(", "", ")", "", "*", "", "-fm", "").Replace(path.Base(full))
 }
