@@ -194,11 +194,11 @@ func (b *builder) nameAndSignature(t *Type, m Method) (name, signature int32) {
 
 func (b *builder) fillMethods(t *Type, h *Header, methods []Method) {
 	u := h.uncommon()
-	table := unsafe.Slice((*method)(unsafe.Add(unsafe.Pointer(u), u.methodsOffset)), len(methods))
 	for i, m := range methods {
-		table[i].name, table[i].signature = b.nameAndSignature(t, m)
-		table[i].viaInterface = addReflectOff(stubFor(Target{m.Body, !h.Direct()}))
-		table[i].direct = addReflectOff(stubFor(Target{m.Body, false}))
+		entry := (*method)(unsafe.Add(unsafe.Pointer(u), uintptr(u.methodsOffset)+uintptr(i)*unsafe.Sizeof(method{})))
+		entry.name, entry.signature = b.nameAndSignature(t, m)
+		entry.viaInterface = addReflectOff(stubFor(Target{m.Body, !h.Direct()}))
+		entry.direct = addReflectOff(stubFor(Target{m.Body, false}))
 		if u.methods++; m.PkgPath == "" {
 			u.exported++
 		}
