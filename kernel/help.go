@@ -41,7 +41,7 @@ func (s *Session) document(topic any) string {
 		name = nameOf(topic)
 	}
 	for _, b := range s.builtins {
-		if name == b.name || !isName && name != "" && name == nameOf(b.function) {
+		if name == b.name || !isName && name != "" && (name == nameOf(b.function) || name == "gorepl."+b.name) {
 			return fmt.Sprintf("func %s%s\n\n%s.\n\n%s", b.name, b.signature, b.summary, b.doc)
 		}
 	}

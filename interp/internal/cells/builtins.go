@@ -161,6 +161,11 @@ func (b *builtins) fitMust(files []*ast.File, info *types.Info) (changed bool) {
 		return false
 	}
 	eachCall(files, func(name *ast.Ident, call *ast.CallExpr, _ ast.Node) {
+		for _, arg := range call.Args { // as in help(must), where nothing could be inferred
+			if id, ok := arg.(*ast.Ident); ok && id.Name == "must" && info.Uses[id] != nil && b.owns(info.Uses[id].Pkg()) {
+				id.Name, changed = mustName(0), true
+			}
+		}
 		obj, values := info.Uses[name], len(call.Args)-1
 		if obj == nil || obj.Pkg() != b.must.Package || name.Name != "must" {
 			return
