@@ -178,9 +178,9 @@ func (s *Session) publish(d *definition) {
 		s.retired = slices.DeleteFunc(s.retired, func(r retired) bool { return r.variable.Value() == nil })
 		s.retired = append(s.retired, retired{old.name, weak.Make(old.variable), old.described})
 	}
-	for _, method := range old.methods { // the runtime keeps those of a type for good
-		if method.slot != nil {
-			method.slot.Retire()
+	for _, entry := range old.shared {
+		if old.kind == token.TYPE && entry.described != nil {
+			entry.described.Retire()
 		}
 	}
 }

@@ -225,7 +225,8 @@ func (c *Compiler) methods(t types.Type) (list []rtype.Method) {
 		// A compiled package's own methods matter only where one seals an interface.
 		if fn.Exported() || c.Origin(fn.Pkg()) != Compiled || types.IsInterface(fn.Signature().Recv().Type()) || seals(fn) {
 			m := c.describeMethod(fn)
-			m.Body = c.Slot(c.Program.MethodValue(selection))
+			slot := c.Slot(c.Program.MethodValue(selection))
+			m.Body, m.Keep = slot.Method(), slot
 			list = append(list, m)
 		}
 	}

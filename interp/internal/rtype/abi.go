@@ -141,9 +141,18 @@ func encodeName(name, tag, pkgPath string, embedded bool) *byte {
 	}
 	if pkgPath != "" {
 		b[0] |= hasPkgPath
-		b = binary.NativeEndian.AppendUint32(b, uint32(textOffset(pkgPath)))
+		b = binary.NativeEndian.AppendUint32(b, uint32(nameOffset(pkgPath, "")))
 	}
 	return &b[0]
 }
 
-func textOffset(text string) int32 { return offsetOf(encodeName(text, "", "", false)) }
+var nameOffsets = map[[2]string]int32{}
+
+// nameOffset registers a name with the runtime, once. The caller holds building.
+func nameOffset(name, pkgPath string) int32 {
+	key := [2]string{name, pkgPath}
+	if nameOffsets[key] == 0 {
+		nameOffsets[key] = offsetOf(encodeName(name, "", pkgPath, false))
+	}
+	return nameOffsets[key]
+}

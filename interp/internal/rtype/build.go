@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"unsafe"
+	"weak"
 )
 
 // A builder makes the runtime types for one Type and all that it mentions. What reflect can make,
@@ -47,8 +48,8 @@ func (b *builder) header(t *Type) *Header {
 
 // part gives the runtime type of something that user is made of.
 func (b *builder) part(user, t *Type) reflect.Type {
-	if t.Compiled == nil && !slices.Contains(t.users, user) {
-		t.users = append(t.users, user)
+	if t.Compiled == nil {
+		t.users = append(t.users, weak.Make(user))
 	}
 	return b.header(t).Reflect()
 }
@@ -105,7 +106,7 @@ func (h *Header) copyBody(from *Header) {
 
 var (
 	shells uint32
-	made   sync.Map // each *Header that allocate has made
+	made   sync.Map // each *Header that allocate has made, to what it points to that nothing else keeps
 )
 
 // Made reports whether this package made h, rather than the compiler or reflect.
@@ -124,9 +125,9 @@ func allocate(like *Header, kind reflect.Kind, text, pkgPath string, params, met
 	made.Store(h, true) // which also keeps it for good
 	shells++
 	*h = *like
-	h.kind, h.hash, h.text, h.pointerOff = uint8(kind), shells*2654435761, textOffset(text), 0
+	h.kind, h.hash, h.text, h.pointerOff = uint8(kind), shells*2654435761, nameOffset(text, ""), 0
 	h.flags = h.flags&^(flagExtraStar|flagNamed) | flagUncommon
-	*h.uncommon() = uncommon{pkgPath: textOffset(pkgPath), methodsOffset: uint32(offset)}
+	*h.uncommon() = uncommon{pkgPath: nameOffset(pkgPath, ""), methodsOffset: uint32(offset)}
 	return h
 }
 
@@ -161,7 +162,7 @@ func (b *builder) fill(t *Type) {
 		for i, m := range t.Requires {
 			methods[i].name, methods[i].signature = b.nameAndSignature(t, m)
 		}
-		offsetOf(unsafe.SliceData(methods))
+		made.Store(h, methods)
 		(*interfaceBody)(h.body()).methods = methods
 	default:
 		h.copyBody(HeaderOf(b.compose(t)))
@@ -181,15 +182,14 @@ func (b *builder) fillStruct(t *Type, body *structBody) {
 		fields[i].name, fields[i].typ = encodeName(f.Name, f.Tag, "", f.Embedded), HeaderOf(b.part(t, f.Type))
 		if f.PkgPath != "" && body.pkgPath == nil {
 			body.pkgPath = encodeName(f.PkgPath, "", "", false)
-			offsetOf(body.pkgPath)
 		}
 	}
-	offsetOf(unsafe.SliceData(fields))
 	body.fields = fields
+	made.Store(t.built, *body)
 }
 
 func (b *builder) nameAndSignature(t *Type, m Method) (name, signature int32) {
-	return offsetOf(encodeName(m.Name, "", m.PkgPath, false)), offsetOf(HeaderOf(b.part(t, m.Signature)))
+	return nameOffset(m.Name, m.PkgPath), offsetOf(HeaderOf(b.part(t, m.Signature)))
 }
 
 func (b *builder) fillMethods(t *Type, h *Header, methods []Method) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"weak"
 )
 
 // A Type describes a type, the same one in every cell. Its runtime type is made on first use,
@@ -39,7 +40,7 @@ type Type struct {
 	methods, pointerMethods []Method
 	built                   *Header // may be unfinished, unlike current
 	earlier                 []*Header
-	users                   []*Type // those whose runtime type mentions built
+	users                   []weak.Pointer[Type] // those whose runtime type mentions built
 }
 
 // A Field is a field of a struct.
@@ -54,12 +55,15 @@ type Method struct {
 	Name, PkgPath string // PkgPath only if it is unexported
 	Signature     *Type  // without the receiver
 	Body          Body
+	Keep          any // what Body needs, and does not keep alive once it is retired
 }
 
 // A Body is the code of a method.
 type Body interface {
 	// Func gives a function whose first parameter is the receiver or, if indirect, a pointer to it.
 	Func(indirect bool) reflect.Value
+	// Retire says that its type has been redefined.
+	Retire()
 }
 
 var (
@@ -106,7 +110,18 @@ func (t *Type) outdate() {
 	t.earlier, t.built, t.users = append(t.earlier, t.built), nil, nil
 	t.current.Store(nil)
 	for _, user := range users {
-		user.outdate()
+		if user := user.Value(); user != nil {
+			user.outdate()
+		}
+	}
+}
+
+// Retire tells the methods of t that it has been redefined.
+func (t *Type) Retire() {
+	building.Lock()
+	defer building.Unlock()
+	for _, m := range slices.Concat(t.methods, t.pointerMethods) {
+		m.Body.Retire()
 	}
 }
 

@@ -102,7 +102,7 @@ func (c Call) Method(receiver Operand, i int) Op {
 			call(f, unsafe.Pointer(v.Method(i)))
 			return
 		}
-		callee := target.Body.(*Slot).function.Load().newFrame()
+		callee := target.Body.(*Method).function().newFrame()
 		if target.Indirect {
 			callee.fn.Params[0].set(callee, v.Data)
 		} else {

@@ -126,6 +126,7 @@ type Local struct {
 type Slot struct {
 	function atomic.Pointer[Function]
 	value    unsafe.Pointer // the func value of function, unless it has captures
+	method   *Method
 }
 
 // Set makes fn the function in s.
@@ -142,17 +143,6 @@ func (s *Slot) Empty() bool { return s.function.Load() == nil }
 // Value gives the operand that holds the function as a func value.
 func (s *Slot) Value() Operand {
 	return Operand{Layout: rtype.Pointer, Fixed: unsafe.Pointer(&s.value)}
-}
-
-// Func implements rtype.Body.
-func (s *Slot) Func(indirect bool) reflect.Value {
-	return reflect.MakeFunc(s.function.Load().signature(indirect).Reflect(), func(in []reflect.Value) []reflect.Value {
-		fn := s.function.Load()
-		if indirect {
-			in[0] = fn.Params[0].At(nonNil(in[0].UnsafePointer()))
-		}
-		return (&closure{fn: fn}).fromHost(in)
-	})
 }
 
 // signature gives a function type that compiled code can call fn by.

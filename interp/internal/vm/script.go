@@ -69,10 +69,3 @@ func evaluate(symbols map[string]reflect.Value, text string) (reflect.Value, err
 	}
 	return in.Eval("body")
 }
-
-// Retire lets go of what yaegi made of the function in s, which is unlikely to be called again.
-func (s *Slot) Retire() {
-	if fn := s.function.Load(); fn != nil && fn.Script != nil {
-		fn.Script.compiled.Store(nil)
-	}
-}
