@@ -62,6 +62,7 @@ type Compiler struct {
 
 	layouts, descriptors, reaching typeutil.Map
 	slots                          map[*ssa.Function]*vm.Slot
+	locals                         *localTypes
 	queue                          []*lowered
 	methodSets                     []methodSets
 	pos                            token.Pos // the latest in the user's code, for refusals

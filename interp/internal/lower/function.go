@@ -62,6 +62,7 @@ func (c *Compiler) lower(fn *ssa.Function) *vm.Function {
 	e.function.Hidden = e.function.Role == vm.Wrapper || c.Origin(packageOf(fn)) != User
 	e.moveTo(fn.Pos())
 	e.function.Entry = e.site
+	c.localTypes().note(fn)
 	e.names = c.localNames(fn)
 	c.reorder(fn)
 	e.live = newLiveness(fn)

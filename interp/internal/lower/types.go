@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"go/ast"
+	"go/token"
 	"go/types"
 	"reflect"
 	"slices"
@@ -140,13 +142,25 @@ func (c *Compiler) Describe(t types.Type) *rtype.Type {
 	if d.Compiled != nil {
 		return d
 	}
-	d.Kind, d.Text, d.Comparable = d.Layout.Kind(), typeString(t), types.Comparable(t)
+	d.Kind, d.Text, d.Comparable = d.Layout.Kind(), speller{locals: c.localTypes()}.spell(t), types.Comparable(t)
 	if named, ok := t.(*types.Named); ok {
 		d.Named, d.PkgPath = true, named.Obj().Pkg().Path()
 	}
 	c.describeStructure(d, t.Underlying())
 	c.DescribeMethods(t)
 	return d
+}
+
+func (c *Compiler) localTypes() *localTypes {
+	if c.locals == nil {
+		c.locals = &localTypes{map[*types.TypeName][]types.Type{}, map[*types.Package][]token.Pos{}, func(pkg *types.Package) []*ast.File {
+			if c.Origin(pkg) == Compiled {
+				return nil
+			}
+			return c.Syntax(pkg)
+		}}
+	}
+	return c.locals
 }
 
 func (c *Compiler) describeStructure(d *rtype.Type, t types.Type) {

@@ -3,17 +3,21 @@ package lower
 import (
 	"fmt"
 	"go/types"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gorepl/gorepl/interp/internal/source"
 )
 
-// typeString spells t as the runtime does.
+// typeString spells t as the runtime does, but for what marks a local type.
 func typeString(t types.Type) string { return speller{}.spell(t) }
 
 // A speller qualifies names by their package's name or, inside type arguments, by its path.
-type speller struct{ byPath bool }
+type speller struct {
+	byPath bool
+	locals *localTypes // may be nil
+}
 
 func (s speller) qualify(pkg *types.Package, name string) string {
 	switch name = source.Unmangle(name); {
@@ -33,14 +37,7 @@ func (s speller) spell(t types.Type) string {
 		}
 		return types.Typ[t.Kind()].Name()
 	case *types.Named:
-		var args []string
-		for arg := range t.TypeArgs().Types() {
-			args = append(args, speller{byPath: true}.spell(arg))
-		}
-		if args == nil {
-			return s.qualify(t.Obj().Pkg(), t.Obj().Name())
-		}
-		return s.qualify(t.Obj().Pkg(), t.Obj().Name()) + "[" + strings.Join(args, ",") + "]"
+		return s.named(t)
 	case *types.Pointer:
 		return "*" + s.spell(t.Elem())
 	case *types.Slice:
@@ -71,6 +68,31 @@ func (s speller) spell(t types.Type) string {
 		return braces("interface", methods)
 	}
 	return t.String()
+}
+
+func (s speller) named(t *types.Named) string {
+	var groups []string
+	addGroup := func(args []types.Type) {
+		var texts []string
+		for _, arg := range args {
+			texts = append(texts, speller{true, s.locals}.spell(arg))
+		}
+		if texts != nil {
+			groups = append(groups, strings.Join(texts, ","))
+		}
+	}
+	if s.locals != nil {
+		addGroup(s.locals.outer[t.Obj()])
+	}
+	addGroup(slices.Collect(t.TypeArgs().Types()))
+	name := s.qualify(t.Obj().Pkg(), t.Obj().Name())
+	if groups != nil {
+		name += "[" + strings.Join(groups, ";") + "]"
+	}
+	if s.byPath && s.locals != nil && s.locals.number(t.Obj()) > 0 {
+		name += "·" + strconv.Itoa(s.locals.number(t.Obj()))
+	}
+	return name
 }
 
 func (s speller) fields(t *types.Struct) (list []string) {
