@@ -71,11 +71,19 @@ func (c *Compiler) reorder(fn *ssa.Function) {
 }
 
 // onlyForLength reports whether read is of an array whose indices alone are ranged over. Go does
-// not evaluate that.
+// not evaluate that, unless it takes a call or a receive.
 func onlyForLength(read ssa.Value, statement ast.Node) bool {
-	_, inRange := statement.(*ast.RangeStmt)
-	_, isArray := read.Type().Underlying().(*types.Array)
-	return inRange && isArray && len(*read.Referrers()) == 0
+	loop, inRange := statement.(*ast.RangeStmt)
+	if _, isArray := read.Type().Underlying().(*types.Array); !inRange || !isArray || len(*read.Referrers()) > 0 {
+		return false
+	}
+	for n := range ast.Preorder(loop.X) {
+		_, isCall := n.(*ast.CallExpr)
+		if receive, ok := n.(*ast.UnaryExpr); isCall || ok && receive.Op == token.ARROW {
+			return false
+		}
+	}
+	return true
 }
 
 func isRead(in ssa.Instruction) bool {
