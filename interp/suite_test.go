@@ -83,7 +83,7 @@ func runSuite(t *testing.T, programs []suiteProgram, list string, least int) {
 
 // check fails t unless the program fares as expected, and reports whether it did what compiled Go does.
 func (p suiteProgram) check(t *testing.T, expected exception) bool {
-	if expected.kind == "toolchain" || expected.kind == "slow" && !*runSlow {
+	if expected.kind == "toolchain" || expected.kind == "hangs" || expected.kind == "slow" && !*runSlow {
 		t.Skip(expected.reason)
 	}
 	if expected.kind == "moved" {
@@ -116,9 +116,9 @@ func (p suiteProgram) check(t *testing.T, expected exception) bool {
 		if status != refused || !strings.Contains(got+stderr.String(), expected.reason) {
 			t.Errorf("listed as refused with %q, but gave (%v):\n%.2000s\n%.2000s", expected.reason, cmd.ProcessState, got, &stderr)
 		}
-	case "differs", "fault":
+	case "differs":
 		if passed || status == refused {
-			t.Errorf("listed as failing when it runs, but gave (%v):\n%.2000s\n%.2000s", cmd.ProcessState, got, &stderr)
+			t.Errorf("listed as differing, but gave (%v):\n%.2000s\n%.2000s", cmd.ProcessState, got, &stderr)
 		}
 	default:
 		t.Errorf("unknown kind of exception %q", expected.kind)
