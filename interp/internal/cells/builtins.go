@@ -22,11 +22,12 @@ type Builtin struct {
 
 // The functions that generated code calls.
 const (
-	bindName      = source.Mark + "bind"
-	showName      = source.Mark + "show"
-	showErrorName = source.Mark + "showError"
-	checkName     = source.Mark + "check"
-	shownMark     = source.Mark + "shown"
+	bindName        = source.Mark + "bind"
+	showName        = source.Mark + "show"
+	showErrorName   = source.Mark + "showError"
+	checkName       = source.Mark + "check"
+	initializedName = source.Mark + "initialized"
+	shownMark       = source.Mark + "shown"
 )
 
 // builtins has two packages: one of compiled functions, and one with the source of must. Both are
@@ -42,6 +43,7 @@ type builtins struct {
 func newBuiltins(fset *token.FileSet, lib *library.Library, config Config) *builtins {
 	b := &builtins{fset: fset, library: lib, compiled: types.NewPackage("gorepl", "gorepl"), funcs: map[string]reflect.Value{}}
 	b.funcs[bindName] = reflect.ValueOf(func(int) {}) // for its type: each cell has its own
+	b.funcs[initializedName] = b.funcs[bindName]
 	b.funcs[showName] = reflect.ValueOf(func(v any) { config.Show(v, true) })
 	b.funcs[showErrorName] = reflect.ValueOf(func(err error) {
 		if err != nil {

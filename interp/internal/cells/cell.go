@@ -12,6 +12,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/gorepl/gorepl/interp/internal/lower"
+	"github.com/gorepl/gorepl/interp/internal/modules"
 	"github.com/gorepl/gorepl/interp/internal/source"
 	"github.com/gorepl/gorepl/interp/internal/vm"
 )
@@ -34,6 +35,13 @@ type cell struct {
 	paths        map[string]string // of the packages that it may use, by name
 	dots         []string
 
+	workspace *modules.Workspace      // read when an import needs it
+	current   map[string]*userPackage // by path: the session's, and those that the cell loads
+	fresh     map[string]bool         // the paths whose files the cell has looked at
+	loading   []string                // the chain of imports being loaded
+	pending   []*types.Package        // users' packages that it has to initialize
+	named     []*types.Package        // what its own import declarations name
+
 	own      map[string]*definition // what it declares
 	inits    []string
 	bound    [][]*definition // the variables of each defining statement
@@ -55,6 +63,7 @@ type cell struct {
 	definitions map[types.Object]*definition // of functions and methods
 	private     map[*ssa.Global]*vm.Variable
 	mentioned   map[ast.Node]map[string]int
+	linked      []types.Object // variables of users' packages that it is the first to use
 }
 
 func (s *Session) newCell(text Text) *cell {
@@ -63,7 +72,7 @@ func (s *Session) newCell(text Text) *cell {
 	s.serial++
 	text.id = s.serial
 	return &cell{
-		Session: s, text: &text, texts: map[int]*Text{text.id: &text},
+		Session: s, text: &text, texts: map[int]*Text{text.id: &text}, current: s.loaded,
 		own: map[string]*definition{}, values: map[*definition][]ast.Expr{},
 		predeclared: map[*ast.Ident]bool{}, renamed: map[*definition]bool{},
 		definitions: map[types.Object]*definition{}, private: map[*ssa.Global]*vm.Variable{},
@@ -81,7 +90,7 @@ func (c *cell) compileCell(showResult bool) *Compiled {
 	pkg := c.build()
 	compiled := &Compiled{Calls: append(c.initializers(), c.compiler.Slot(pkg.Func(mainName)))}
 	c.record(pkg)
-	c.compiler.Lower()
+	c.lower()
 	compiled.Notes = c.notes()
 	return compiled
 }

@@ -29,6 +29,9 @@ type definition struct {
 	// package or a predeclared name.
 	mentions map[string]int
 
+	// needs has the packages that its cell was to initialize, in case that failed.
+	needs []*types.Package
+
 	slot      *vm.Slot
 	variable  *vm.Variable
 	described *rtype.Type // of a variable
@@ -172,7 +175,12 @@ func (c *cell) identity(n ast.Node) string {
 	file := c.fset.File(n.Pos())
 	tokens := source.Tokens(c.declText[file.Offset(n.Pos()):file.Offset(n.End())])
 	for i, name := range tokens {
-		tokens[i] += c.paths[name]
+		tokens[i] += c.paths[name] + c.version(c.paths[name])
+		for _, path := range c.dots {
+			if p := c.current[path]; p != nil && p.Package.Scope().Lookup(name) != nil && token.IsExported(name) {
+				tokens[i] += c.version(path)
+			}
+		}
 	}
 	return strings.Join(tokens, " ")
 }

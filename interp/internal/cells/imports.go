@@ -18,12 +18,13 @@ const numberedPackage = source.Mark + "p"
 
 // Import implements types.Importer.
 func (c *cell) Import(path string) (*types.Package, error) {
+	if p := c.current[path]; p != nil {
+		return p.Package, nil
+	}
 	number, ok := strings.CutPrefix(path, numberedPackage)
 	i, err := strconv.Atoi(number)
-	if path == "C" {
-		return nil, errors.New("cgo is not supported")
-	} else if !ok || err != nil || i >= len(c.packages) {
-		return c.library.Import(path)
+	if !ok || err != nil || i >= len(c.packages) {
+		return c.importCompiled(path)
 	}
 	pkg := c.packages[i]
 	if pkg.Complete() {
@@ -36,6 +37,13 @@ func (c *cell) Import(path string) (*types.Package, error) {
 	}
 	partial.MarkComplete()
 	return partial, nil
+}
+
+func (c *cell) importCompiled(path string) (*types.Package, error) {
+	if path == "C" {
+		return nil, errors.New("cgo is not supported")
+	}
+	return c.library.Import(path)
 }
 
 // packageName gives a name that means pkg in any cell.
@@ -54,10 +62,8 @@ func number[T comparable](list *[]T, x T) int {
 func (c *cell) readImports(file *ast.File) {
 	for _, spec := range file.Imports {
 		path, _ := strconv.Unquote(spec.Path.Value)
-		pkg, err := c.Import(path)
-		if err != nil {
-			c.fail(spec.Path.Pos(), "could not import %s: %v", path, err)
-		}
+		pkg := c.importAt(spec, nil)
+		c.named = append(c.named, pkg)
 		switch {
 		case spec.Name == nil:
 			c.paths[pkg.Name()] = path

@@ -62,10 +62,13 @@ func (c *cell) Function(fn *ssa.Function) (*vm.Slot, bool) {
 	if obj == nil || fn.Synthetic != "" && !strings.HasPrefix(fn.Synthetic, "instance of") {
 		return new(vm.Slot), true // a func literal, a wrapper or an initializer
 	}
+	if decl, ok := fn.Syntax().(*ast.FuncDecl); ok && decl.Body == nil && c.users[obj.Pkg()] != nil {
+		c.fail(decl.Name.Pos(), "%s has no body in Go: assembly and //go:linkname are not supported", obj.FullName())
+	}
 	obj = obj.Origin()
 	d := c.definitions[obj]
 	redefined := d != nil && c.own[d.name] == d
-	if d == nil && (obj.Pkg() == c.pkg || obj.Name() == "init") {
+	if d == nil && (obj.Pkg() == c.pkg || obj.Name() == "init" && fn.Signature.Recv() == nil) {
 		return new(vm.Slot), true
 	} else if d != nil && len(fn.TypeArgs()) == 0 {
 		if d.slot == nil {
@@ -108,6 +111,9 @@ func (c *cell) Variable(g *ssa.Global, layout *rtype.Layout) *vm.Variable {
 		if c.variables[obj] == nil {
 			c.variables[obj] = vm.NewVariable(layout)
 		}
+		if c.users[obj.Pkg()] != nil && !c.listed[obj] {
+			number(&c.linked, obj)
+		}
 		return c.variables[obj]
 	}
 	if c.private[g] == nil {
@@ -120,6 +126,8 @@ func (c *cell) Variable(g *ssa.Global, layout *rtype.Layout) *vm.Variable {
 func (c *cell) Builtin(fn types.Object) (reflect.Value, bool) {
 	if fn.Pkg() != c.builtins.compiled {
 		return reflect.Value{}, false
+	} else if fn.Name() == initializedName {
+		return reflect.ValueOf(c.Session.markInitialized), true
 	} else if fn.Name() == bindName {
 		session, bound := c.Session, c.bound
 		return reflect.ValueOf(func(i int) { session.bind(bound[i]) }), true
@@ -133,13 +141,15 @@ func (c *cell) sourceOf(pkg *types.Package) *library.Source {
 		return &library.Source{Package: pkg, Files: c.files, Info: c.info}
 	} else if must := c.builtins.must; must != nil && pkg == must.Package {
 		return must
+	} else if p := c.users[pkg]; p != nil {
+		return &p.Source
 	}
 	return c.library.Source(pkg)
 }
 
 // Origin implements lower.Linker.
 func (c *cell) Origin(pkg *types.Package) lower.Origin {
-	if pkg == c.pkg {
+	if pkg == c.pkg || c.users[pkg] != nil {
 		return lower.User
 	} else if c.sourceOf(pkg) != nil {
 		return lower.Internal
@@ -185,35 +195,13 @@ func (c *cell) usedBy(source *library.Source) []*types.Package {
 	for _, obj := range source.Info.Uses {
 		if pkg := obj.Pkg(); pkg != nil && obj.Parent() == pkg.Scope() && pkg != source.Package {
 			number(&list, pkg)
+		} else if named, ok := obj.Type().(*types.Named); ok && pkg == nil && named.Obj().Pkg() != nil {
+			number(&list, named.Obj().Pkg()) // the prelude's name for an unexported type
 		}
 	}
-	if source.Package != c.pkg {
-		c.uses[source.Package] = list
+	if source.Package == c.pkg {
+		return slices.Concat(list, c.named, c.stillNeeded())
 	}
+	c.uses[source.Package] = list
 	return list
-}
-
-// initializers gives those of the interpreted packages that this cell is the first to use.
-func (c *cell) initializers() (calls []*vm.Slot) {
-	seen := map[*types.Package]bool{}
-	var visit func(pkg *types.Package)
-	visit = func(pkg *types.Package) {
-		source := c.sourceOf(pkg)
-		if source == nil || seen[pkg] || c.initialized[pkg] {
-			return
-		}
-		seen[pkg] = true
-		for _, used := range c.usedBy(source) {
-			visit(used)
-		}
-		if pkg == c.pkg {
-			return
-		}
-		c.commits = append(c.commits, func() { c.initialized[pkg] = true })
-		if built := c.compiler.Program.Package(pkg); len(source.Info.InitOrder) > 0 || built.Members["init#1"] != nil {
-			calls = append(calls, c.compiler.Slot(built.Func("init")))
-		}
-	}
-	visit(c.pkg)
-	return calls
 }

@@ -44,7 +44,7 @@ func (c *cell) compileProgram() *Compiled {
 		}
 	}
 	slices.SortFunc(compiled.Variables, func(a, b Variable) int { return cmp.Compare(a.Name, b.Name) })
-	c.compiler.Lower()
+	c.lower()
 	return compiled
 }
 

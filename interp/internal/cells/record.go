@@ -96,7 +96,7 @@ func (c *cell) record(pkg *ssa.Package) {
 // commit has d published, with this declaration and these mentions.
 func (c *cell) commit(d *definition, s spelling, mentions map[string]int) {
 	c.commits = append(c.commits, func() {
-		d.spelling, d.mentions = s, mentions
+		d.spelling, d.mentions, d.needs = s, mentions, c.pending
 		if owner, method, ok := strings.Cut(d.name, "."); ok {
 			c.lookup(owner).methods[method] = d
 		} else {

@@ -45,6 +45,13 @@ type Session struct {
 	variables   map[types.Object]*vm.Variable
 	initialized map[*types.Package]bool
 	uses        map[*types.Package][]*types.Package
+
+	// Packages from modules.
+	loaded    map[string]*userPackage         // by path: what cells get
+	checked   map[string]*userPackage         // the latest, even if its cell did not compile
+	users     map[*types.Package]*userPackage // every version
+	fileTexts map[int]*Text
+	listed    map[types.Object]bool // the variables that their packages list
 }
 
 // Config is what a session needs from its host.
@@ -60,7 +67,9 @@ func New(config Config) *Session {
 		fset: token.NewFileSet(), tracked: config.Tracked,
 		names: map[string]*definition{}, unbound: map[string]*definition{}, imports: map[string]string{},
 		variables: map[types.Object]*vm.Variable{}, initialized: map[*types.Package]bool{},
-		uses: map[*types.Package][]*types.Package{},
+		uses:   map[*types.Package][]*types.Package{},
+		loaded: map[string]*userPackage{}, checked: map[string]*userPackage{}, users: map[*types.Package]*userPackage{},
+		fileTexts: map[int]*Text{}, listed: map[types.Object]bool{},
 	}
 	s.library = library.New(s.fset)
 	s.builtins = newBuiltins(s.fset, s.library, config)
@@ -143,12 +152,13 @@ func (c *cell) compile(showResult bool) (compiled *Compiled, err error) {
 	} else {
 		compiled = c.compileCell(showResult)
 	}
+	compiled.Notes = append(c.reloadNotes(), compiled.Notes...)
 	compiled.MayBeWoken = c.compiler.MayBeWoken
 	return compiled, nil
 }
 
-// Variables lists the variables of the cells so far, by name. Those that a redefinition has hidden
-// but that a function still uses come last.
+// Variables lists the variables of the cells so far, by name, and then those of imported source.
+// Those that a redefinition has hidden but that a function still uses come last.
 func (s *Session) Variables() (current, hidden []Variable) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -159,6 +169,8 @@ func (s *Session) Variables() (current, hidden []Variable) {
 			}
 		}
 	}
+	ofPackages, hidden := s.packageVariables()
+	current = append(current, ofPackages...)
 	for _, r := range s.retired {
 		if v := r.variable.Value(); v != nil {
 			hidden = append(hidden, Variable{r.name, v, r.typ})

@@ -64,6 +64,7 @@ func (c *cell) spellType(t types.Type, s *spelling) string {
 	case *types.Struct:
 		text := "struct{"
 		for i := range t.NumFields() {
+			text += c.spellOwner(t.Field(i))
 			if f := t.Field(i); !f.Embedded() {
 				text += f.Name() + " "
 			} else if alias, ok := f.Type().(*types.Alias); ok && alias.TypeArgs().Len() == 0 { // the field has its name
@@ -76,7 +77,7 @@ func (c *cell) spellType(t types.Type, s *spelling) string {
 	case *types.Interface:
 		text := "interface{"
 		for m := range t.Methods() {
-			text += m.Name() + c.spellSignature(m.Signature(), s) + ";"
+			text += c.spellOwner(m) + m.Name() + c.spellSignature(m.Signature(), s) + ";"
 		}
 		if !t.IsMethodSet() { // only in a constraint
 			text += c.spellTypes(slices.Collect(t.EmbeddedTypes()), s)
@@ -90,6 +91,14 @@ func (c *cell) spellType(t types.Type, s *spelling) string {
 		return text
 	}
 	return t.String()
+}
+
+// spellOwner gives a comment that tells an unexported field or method from another package's.
+func (c *cell) spellOwner(obj types.Object) string {
+	if obj.Exported() || c.users[obj.Pkg()] == nil {
+		return ""
+	}
+	return "/*" + c.packageName(obj.Pkg()) + "*/"
 }
 
 func (c *cell) spellName(obj *types.TypeName, s *spelling) string {

@@ -1,6 +1,7 @@
 package cells
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 	"regexp"
@@ -34,8 +35,12 @@ func (e *Error) Error() string { return e.Message }
 // directive makes the source after it count as being at this place in t. It uses a number for the
 // file, as a name could be anything.
 func (t *Text) directive(line, column int) string {
-	return fmt.Sprintf("/*line %s%d:%d:%d*/", source.Mark, t.id, line, column)
+	return fmt.Sprintf("/*line %s:%d:%d*/", t.fileName(), line, column)
 }
+
+func (t *Text) fileName() string { return source.Mark + strconv.Itoa(t.id) }
+
+func (c *cell) textOf(id int) *Text { return cmp.Or(c.texts[id], c.fileTexts[id]) }
 
 // site describes a place in t, whose first line is 1 here.
 func (t *Text) site(line, column int) *vm.Site {
@@ -61,10 +66,10 @@ func (c *cell) Site(pos token.Pos, function string) *vm.Site {
 	site := &vm.Site{Site: gls.Site{File: position.Filename, Line: position.Line}, Column: position.Column}
 	if number, ours := strings.CutPrefix(position.Filename, source.Mark); ours {
 		id, _ := strconv.Atoi(number)
-		if c.texts[id] == nil {
+		if c.textOf(id) == nil {
 			return nil
 		}
-		site = c.texts[id].site(position.Line, position.Column)
+		site = c.textOf(id).site(position.Line, position.Column)
 	} else if position.Filename == "" {
 		return nil
 	}
@@ -93,10 +98,10 @@ var (
 func (c *cell) unmangleMessage(message string) string {
 	message = numberedAt.ReplaceAllStringFunc(message, func(position string) string {
 		var id, line, column int
-		if _, err := fmt.Sscanf(position, source.Mark+"%d:%d:%d", &id, &line, &column); err != nil || c.texts[id] == nil {
+		if _, err := fmt.Sscanf(position, source.Mark+"%d:%d:%d", &id, &line, &column); err != nil || c.textOf(id) == nil {
 			return "an earlier cell"
 		}
-		return c.texts[id].site(line, column).String()
+		return c.textOf(id).site(line, column).String()
 	})
 	return mangled.ReplaceAllStringFunc(message, func(name string) string {
 		if d := c.visible[name]; d != nil && d.kind == token.TYPE && c.lookup(d.name) != d {
