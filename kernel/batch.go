@@ -7,16 +7,27 @@ import (
 )
 
 // RunBatch runs cells in order with no one watching, and gives the process's exit status. An error in
-// any goroutine ends it, unless keepGoing; os.Exit and the end of ctx always do.
+// any goroutine ends it, unless keepGoing; os.Exit and the end of ctx always do. The caller should exit
+// at once: as in Go, a goroutine's failure doesn't wait for the running cell or make its deferred calls.
 func RunBatch(ctx context.Context, runner Runner, cells []Cell, keepGoing bool) int {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	b := &batch{keepGoing: keepGoing, stop: stop}
+	b := &batch{keepGoing: keepGoing}
+	b.running, b.end = context.WithCancel(context.Background())
 	runner.Attach(b)
+	go b.run(ctx, runner, cells)
+	<-b.running.Done()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.status
+}
+
+func (b *batch) run(ctx context.Context, runner Runner, cells []Cell) {
+	defer b.end()
 	for _, cell := range cells {
 		if ctx.Err() != nil {
 			b.Warn(&Error{Kind: Interrupted, Text: "interrupted"})
-			break
+		}
+		if b.running.Err() != nil {
+			return
 		}
 		if err := runner.Run(ctx, cell); err != nil {
 			failure, ok := errors.AsType[*Error](err)
@@ -26,26 +37,23 @@ func RunBatch(ctx context.Context, runner Runner, cells []Cell, keepGoing bool) 
 			b.Warn(failure)
 		}
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.status
 }
 
 // batch is the Output of RunBatch, which sees every failure.
 type batch struct {
 	Console
 	keepGoing bool
-	stop      context.CancelFunc
+	running   context.Context
+	end       context.CancelFunc
 
 	mu     sync.Mutex
 	status int
-	ended  bool
 }
 
 func (b *batch) Warn(err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.ended {
+	if b.running.Err() != nil {
 		return
 	}
 	failure, failed := errors.AsType[*Error](err)
@@ -58,7 +66,7 @@ func (b *batch) Warn(err error) {
 	if status := failure.ExitStatus(); status != 0 { // os.Exit(0) doesn't hide an earlier error
 		b.status = status
 	}
-	if b.ended = !b.keepGoing || failure.Kind == Exit || failure.Kind == Interrupted; b.ended {
-		b.stop()
+	if !b.keepGoing || failure.Kind == Exit || failure.Kind == Interrupted {
+		b.end()
 	}
 }

@@ -47,8 +47,8 @@ func runBatch(ctx context.Context, opts *options, cells []kernel.Cell, args []st
 	if err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
-	defer stop()
+	// Never cancelled: that would start the deferred calls of a cell that is still running at the exit.
+	ctx, _ = signal.NotifyContext(ctx, os.Interrupt)
 	return exitStatus(kernel.RunBatch(ctx, session, cells, opts.keepGoing))
 }
 
