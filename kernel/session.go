@@ -104,7 +104,7 @@ func translate(err error) error {
 	if _, ok := errors.AsType[*interp.CompileError](err); ok {
 		failure.Kind = CompileError
 	} else if panicked, ok := errors.AsType[*interp.PanicError](err); ok {
-		failure.Kind, failure.Message = Panic, panicked.Message
+		failure.Kind, failure.Message, failure.Text = Panic, panicked.Message, withoutRepeatedSite(failure.Text)
 	} else if exit, ok := errors.AsType[*interp.ExitError](err); ok {
 		failure.Kind, failure.ExitCode = Exit, exit.Code
 	} else if errors.Is(err, interp.ErrInterrupted) {
@@ -113,4 +113,14 @@ func translate(err error) error {
 		return err
 	}
 	return failure
+}
+
+// withoutRepeatedSite drops the line that a tensor's error names, if text starts with it anyway.
+func withoutRepeatedSite(text string) string {
+	before, rest, _ := strings.Cut(text, " (called at ")
+	site, after, found := strings.Cut(rest, ")\n")
+	if found && strings.HasPrefix(text, site+":") {
+		return before + "\n" + after
+	}
+	return text
 }

@@ -44,6 +44,19 @@ class KernelTest(unittest.TestCase):
         _, shown = self.run_cell(code, allow_stdin=True, stdin_hook=lambda _: self.client.input(answers.pop()))
         self.assertEqual(shown, "two numbers? 42")
 
+    def test_input_ends_at_once_if_no_one_can_answer(self):
+        _, shown = self.run_cell("var s string; _, err := fmt.Scanln(&s); err == io.EOF", allow_stdin=False)
+        self.assertEqual(shown, "true")
+
+    def test_goroutines_panic_keeps_tensors_and_aborts_the_queue(self):
+        self.run_cell("x := tensor.Ones(6, 7)")
+        self.client.execute('go func() { time.Sleep(time.Second); panic("worker") }(); time.Sleep(time.Hour)')
+        self.client.execute("x = nil")
+        failed, queued = (self.client.get_shell_msg(timeout=120)["content"] for _ in range(2))
+        self.assertIn("worker", failed["evalue"])
+        self.assertEqual(queued["status"], "aborted")
+        self.assertEqual(self.run_cell("x.Sum().Item()")[1], "42")
+
     def test_output_arrives_whole(self):
         _, shown = self.run_cell("for i := range 200_000 { fmt.Println(i) }")
         self.assertTrue(shown == "".join(f"{i}\n" for i in range(200_000)))
