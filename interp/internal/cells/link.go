@@ -127,7 +127,7 @@ func (c *cell) Builtin(fn types.Object) (reflect.Value, bool) {
 	if fn.Pkg() != c.builtins.compiled {
 		return reflect.Value{}, false
 	} else if fn.Name() == initializedName {
-		return reflect.ValueOf(c.Session.markInitialized), true
+		return reflect.ValueOf(c.markInitialized), true
 	} else if fn.Name() == bindName {
 		session, bound := c.Session, c.bound
 		return reflect.ValueOf(func(i int) { session.bind(bound[i]) }), true
