@@ -13,7 +13,6 @@ var (
 	integerTypes = slices.Concat(signedTypes, []string{"uint", "uint8", "uint16", "uint32", "uint64", "uintptr", "Small"})
 	floatTypes   = []string{"float32", "float64"}
 	numberTypes  = slices.Concat(integerTypes, floatTypes)
-	scalarTypes  = slices.Concat(numberTypes, []string{"bool", "string"})
 )
 
 const generatedPrelude = `package main

@@ -153,7 +153,7 @@ func TestFreeLeavesNoTemporary(t *testing.T) {
 	}
 	u.expect("free(y)", "0 bytes")
 	u.run("err := tensor.Try(func() { y.Sum() })")
-	u.fail("panic(err)", "(called at cell 5:1)")
+	_ = u.fail("panic(err)", "(called at cell 5:1)")
 }
 
 func TestRunningACellAgainReleasesItsTensor(t *testing.T) {
