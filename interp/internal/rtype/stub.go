@@ -31,7 +31,7 @@ var (
 
 var errNoStubs = errors.New("this session has used more than 40,000 distinct methods; restart it")
 
-func stubTable()
+func stubTable() //nolint:unused // only the assembly refers to it
 func firstStub() unsafe.Pointer
 
 // stubFor gives the code address that calls target. The caller holds building.
