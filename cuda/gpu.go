@@ -13,6 +13,9 @@ import (
 
 // gpu is the device.Device of one card. All its work goes on one stream.
 type gpu struct {
+	device.Indexing
+	device.Layers
+	device.Updates
 	driver  driver.Driver
 	ordinal int
 

@@ -17,6 +17,9 @@ import (
 
 // Device is the CPU. Its operations have finished when they return.
 type Device struct {
+	device.Indexing
+	device.Layers
+	device.Updates
 	kernels *kernelSet
 }
 

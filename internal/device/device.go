@@ -36,6 +36,9 @@ type Memory interface {
 // either is exactly one of the inputs or overlaps none of them.
 type Device interface {
 	Memory
+	Indexing
+	Layers
+	Updates
 
 	// Upload copies from the host. The caller may reuse src as soon as it returns.
 	Upload(dst Ptr, src []byte) error

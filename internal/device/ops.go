@@ -44,10 +44,16 @@ const (
 	Le
 	Gt
 	Ge
+
+	// The gradient of an activation's input, for floats only. a is that of its result.
+	ReLUGrad    // b is the result: 0 where b <= 0, and else a
+	TanhGrad    // b is the result: a * (1 - b*b)
+	SigmoidGrad // b is the result: a * b * (1 - b)
+	GELUGrad    // b is the input
 )
 
 // IsComparison reports whether op gives Bool.
-func (op BinaryOp) IsComparison() bool { return op >= Eq }
+func (op BinaryOp) IsComparison() bool { return op >= Eq && op <= Ge }
 
 // ReduceOp is a way to combine many elements into one.
 type ReduceOp uint8
