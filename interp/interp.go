@@ -11,6 +11,7 @@ package interp
 import (
 	"context"
 	"errors"
+	"os"
 	"reflect"
 	"strings"
 	"sync"
@@ -125,3 +126,7 @@ func IsComplete(text string) bool { return source.IsComplete(text) }
 
 // IsProgram reports whether text starts with a package clause.
 func IsProgram(text string) bool { return source.IsProgram(text) }
+
+// Listening reports whether interpreted code has asked package os/signal for s, and so means to
+// deal with it itself.
+func Listening(s os.Signal) bool { return vm.Listening(s) }

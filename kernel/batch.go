@@ -3,7 +3,11 @@ package kernel
 import (
 	"context"
 	"errors"
+	"os"
+	"os/signal"
 	"sync"
+
+	"github.com/gorepl/gorepl/interp"
 )
 
 // RunBatch runs cells in order with no one watching, and gives the process's exit status. An error in
@@ -69,4 +73,19 @@ func (b *batch) Warn(err error) {
 	if !b.keepGoing || failure.Kind == Exit || failure.Kind == Interrupted {
 		b.end()
 	}
+}
+
+// UntilInterrupt gives a context that Ctrl-C ends. A script that listens for that signal gets the
+// first to itself, so that it can save its work.
+func UntilInterrupt(parent context.Context) context.Context {
+	ctx, cancel := context.WithCancel(parent)
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt)
+	go func() {
+		if <-interrupts; interp.Listening(os.Interrupt) {
+			<-interrupts
+		}
+		cancel()
+	}()
+	return ctx
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -47,9 +46,7 @@ func runBatch(ctx context.Context, opts *options, cells []kernel.Cell, args []st
 	if err != nil {
 		return err
 	}
-	// Never cancelled: that would start the deferred calls of a cell that is still running at the exit.
-	ctx, _ = signal.NotifyContext(ctx, os.Interrupt)
-	return exitStatus(kernel.RunBatch(ctx, session, cells, opts.keepGoing))
+	return exitStatus(kernel.RunBatch(kernel.UntilInterrupt(ctx), session, cells, opts.keepGoing))
 }
 
 func runTerminal(ctx context.Context, opts *options) error {

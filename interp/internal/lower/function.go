@@ -12,6 +12,9 @@ import (
 	"github.com/gorepl/gorepl/interp/internal/vm"
 )
 
+// largestOnStack is the size of the largest variable that the compiler keeps on the stack.
+const largestOnStack = 128 << 10
+
 // An emitter lowers one function.
 type emitter struct {
 	*Compiler
@@ -79,6 +82,7 @@ func (c *Compiler) lower(fn *ssa.Function) *vm.Function {
 	}
 	e.listLocals()
 	e.function.Frame = e.frame.layout()
+	e.function.Weight += min(e.frame.size, largestOnStack)
 	return e.function
 }
 

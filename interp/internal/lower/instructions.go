@@ -93,6 +93,7 @@ func (e *emitter) operation(in ssa.Instruction) vm.Op {
 	case *ssa.RunDefers:
 		return vm.RunDefers
 	case *ssa.Alloc:
+		e.function.Weight += min(e.Layout(elem(in.Type())).Size, largestOnStack)
 		return vm.New(e.operand(in), e.Layout(elem(in.Type())))
 	case *ssa.Store:
 		if storesToBlank(in.Addr) { // so that == and maps can take it for zero

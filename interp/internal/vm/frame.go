@@ -1,10 +1,6 @@
 package vm
 
-import (
-	"unsafe"
-
-	"github.com/gorepl/gorepl/internal/gls"
-)
+import "unsafe"
 
 // A Frame is one call of a function. The function's variables follow it in memory.
 type Frame struct {
@@ -29,7 +25,7 @@ func (fn *Function) newFrame() *Frame {
 func (f *Frame) run(t *Task) {
 	f.task, f.caller = t, t.top
 	t.top = f
-	if t.attention || gls.StackUsed() > maxStack {
+	if t.weight += f.fn.Weight; t.attention || t.stackUsed() > maxStack {
 		t.poll()
 	}
 	if f.fn.Defers {
@@ -38,6 +34,7 @@ func (f *Frame) run(t *Task) {
 		f.runBody()
 	}
 	t.top = f.caller
+	t.weight -= f.fn.Weight
 }
 
 func (f *Frame) runBody() {

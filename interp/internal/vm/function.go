@@ -23,6 +23,8 @@ import (
 type Function struct {
 	Symbol string        // as the runtime would name it
 	Frame  *rtype.Layout // a struct that starts with a Frame
+	// Weight is what a call keeps on the heap that compiled Go would keep on the stack.
+	Weight uintptr
 	Ops    []Op
 	Sites  []*Site // of each op
 	Entry  *Site

@@ -24,7 +24,8 @@ type Task struct {
 	run    *Run
 	origin *Site // the go statement
 	top    *Frame
-	locks  []lock // that it has taken and not released
+	weight uintptr // of its calls in progress
+	locks  []lock  // that it has taken and not released
 
 	crossing  crossing
 	failed    bool
@@ -61,6 +62,8 @@ func (t *Task) site() *Site {
 	}
 	return t.origin
 }
+
+func (t *Task) stackUsed() uintptr { return gls.StackUsed() + t.weight }
 
 // do calls f as t, on a goroutine that has no task. A panic fails t's run.
 func (t *Task) do(f func()) (returned bool) {
@@ -153,10 +156,10 @@ func (t *Task) poll() {
 		}
 		runtime.Goexit()
 	}
-	if gls.StackUsed() > maxStack && !t.exiting {
+	if t.stackUsed() > maxStack && !t.exiting {
 		t.fatal(&Failure{"stack overflow: the calls in progress fill 120 MiB", t.stack()})
 	}
-	if gls.StackUsed() > maxStack+maxStack/32 { // a deferred call recurses too
+	if t.stackUsed() > maxStack+maxStack/32 { // a deferred call recurses too
 		t.final.Store(true)
 		runtime.Goexit()
 	}
