@@ -10,7 +10,8 @@ import (
 	"github.com/gorepl/gorepl/internal/formats"
 )
 
-// Load reads a .npy or IDX file, gzipped or not, onto the default device.
+// Load reads a .npy, CSV, TSV or IDX file, gzipped or not, onto the default device. A table gives
+// a Float64 matrix, less any header, with NaN for its empty cells.
 func Load(path string) (*Tensor, error) {
 	var t *Tensor
 	err := formats.ReadOne(path, func(from *formats.Array) (err error) {
@@ -24,7 +25,7 @@ func Load(path string) (*Tensor, error) {
 	return t, nil
 }
 
-// LoadAll reads the named tensors of a .npz file onto the default device.
+// LoadAll reads the named tensors of a .npz or safetensors file onto the default device.
 func LoadAll(path string) (map[string]*Tensor, error) {
 	all := map[string]*Tensor{}
 	err := formats.ReadArchive(path, func(from *formats.Array) (err error) {

@@ -137,11 +137,19 @@ func (d *decoder) next() ([]byte, error) {
 	if d.left -= int64(n); err != nil || d.left > 0 {
 		return converted, err
 	}
-	switch extra, err := io.CopyN(io.Discard, d.from, 1); {
-	case extra > 0:
-		return nil, errExtraData
-	case !errors.Is(err, io.EOF):
-		return nil, explain(err)
+	if err := expectEnd(d.from); err != nil {
+		return nil, err
 	}
 	return converted, io.EOF
+}
+
+// expectEnd also makes r compare its checksum, if it has one.
+func expectEnd(r io.Reader) error {
+	switch extra, err := io.CopyN(io.Discard, r, 1); {
+	case extra > 0:
+		return errExtraData
+	case !errors.Is(err, io.EOF):
+		return explain(err)
+	}
+	return nil
 }

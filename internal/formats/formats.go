@@ -1,5 +1,5 @@
-// Package formats reads the files that hold arrays: .npy, .npz and IDX, each also gzipped.
-// It streams the elements, so that loading takes little more memory than their destination.
+// Package formats reads and writes the files that hold arrays: .npy, .npz, safetensors, IDX and
+// tables of text, each also gzipped. It streams the elements, and so needs little memory of its own.
 package formats
 
 import (
@@ -54,21 +54,30 @@ func readPath(path string, want kind, each func(*Array) error) error {
 		defer file.Close()
 		err = read(path, newSource(file, size), want, each)
 	}
+	return withPath(path, err)
+}
+
+func withPath(path string, err error) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
 }
 
+func withName(name string, err error) error {
+	if err != nil {
+		return fmt.Errorf("array %q: %w", name, err)
+	}
+	return nil
+}
+
 func read(name string, src source, want kind, each func(*Array) error) error {
 	format, err := recognize(name, src)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case want == oneArray && format.kind == namedArrays:
-		return ErrArchive
-	case want == namedArrays && format.kind == oneArray:
-		return ErrNotArchive
+	}
+	if err := format.kind.check(want); err != nil {
+		return err
 	}
 	return format.read(src, each)
 }

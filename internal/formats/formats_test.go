@@ -75,7 +75,7 @@ func TestRefusedBeforeAnyArray(t *testing.T) {
 		cause string
 	}{
 		{"a.npy", nil, "is empty"},
-		{"a.dat", []byte("hello"), `is not a .npy, .npz or IDX file: it starts with "hello"`},
+		{"a.dat", []byte("hello"), `is not a .npy, .npz, safetensors or IDX file: it starts with "hello"`},
 		{"A.NPY.GZ", []byte("hello, world"), "is not a .npy file"},
 		{"A.Npz", []byte("hello, world"), "is not a .npz file"},
 		{"a-ubyte", idx(0x0a, nil, 1), "is not an IDX file of a known type"},

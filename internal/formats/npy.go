@@ -85,3 +85,30 @@ func npyElement(descr string) (element, error) {
 	}
 	return e, fmt.Errorf("holds the unknown type %.40q", descr)
 }
+
+func checkNpy(a Output) error {
+	if _, found := codeOf(elements, a.DType); !found {
+		return fmt.Errorf("NumPy has no %v: convert it with As(tensor.Float32), or use .safetensors", a.DType)
+	}
+	return nil
+}
+
+// writeNpy writes version 1, whose header has room for any shape.
+func writeNpy(w io.Writer, a Output) error {
+	code, _ := codeOf(elements, a.DType)
+	order := "<"
+	if a.DType.Size() == 1 {
+		order = "|"
+	}
+	shape := strings.ReplaceAll(strings.Trim(fmt.Sprint(a.Shape), "[]"), " ", ", ")
+	if len(a.Shape) == 1 {
+		shape += ","
+	}
+	dict := fmt.Sprintf("{'descr': '%s%s', 'fortran_order': False, 'shape': (%s), }", order, code, shape)
+	const start, alignment = npyMagic + "\x01\x00", 64
+	dict += strings.Repeat(" ", -(len(start)+2+len(dict)+1)&(alignment-1)) + "\n"
+	if _, err := w.Write(append(little.AppendUint16([]byte(start), uint16(len(dict))), dict...)); err != nil {
+		return err
+	}
+	return a.WriteData(w)
+}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"path"
 	"strings"
+	"time"
 )
 
 // A .npz file is a zip archive of .npy files. An empty one starts with its own end record.
@@ -44,7 +45,7 @@ func readNpz(src source, each func(*Array) error) error {
 	for _, use := range []func(*Array) error{check, load} {
 		for _, m := range members {
 			if err := m.read(use); err != nil {
-				return fmt.Errorf("array %q: %w", m.name, err)
+				return withName(m.name, err)
 			}
 		}
 	}
@@ -65,7 +66,7 @@ func listMembers(src source) ([]member, error) {
 		}
 		room -= file.CompressedSize64
 		if path.Base(file.Name) == "data.pkl" {
-			return nil, errors.New("is a PyTorch pickle, which gorepl doesn't read: save its tensors with numpy.savez")
+			return nil, errors.New("is a PyTorch pickle, which gorepl doesn't read: save its tensors as safetensors or with numpy.savez")
 		}
 		name, isArray := arrayName(file)
 		if !isArray {
@@ -131,4 +132,19 @@ func (m member) checkStorage() error {
 		return fmt.Errorf("claims %d bytes, and has %d", f.UncompressedSize64, f.CompressedSize64)
 	}
 	return nil
+}
+
+// writeNpz stores its members unpacked, like numpy.savez, and all with zip's earliest date.
+func writeNpz(w io.Writer, arrays []Output) error {
+	archive := zip.NewWriter(w)
+	for _, a := range arrays {
+		content, err := archive.CreateHeader(&zip.FileHeader{Name: a.Name + ".npy", Modified: time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)})
+		if err == nil {
+			err = writeNpy(content, a)
+		}
+		if err != nil {
+			return withName(a.Name, withoutPath(err))
+		}
+	}
+	return archive.Close()
 }

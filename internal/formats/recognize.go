@@ -19,6 +19,17 @@ const (
 	namedArrays
 )
 
+// check refuses a caller that wants the other kind.
+func (k kind) check(want kind) error {
+	switch {
+	case want == oneArray && k == namedArrays:
+		return ErrArchive
+	case want == namedArrays && k == oneArray:
+		return ErrNotArchive
+	}
+	return nil
+}
+
 // A format is one way to lay arrays out in a file.
 type format struct {
 	// begins reports whether a file that starts with head is in this format.
@@ -29,10 +40,12 @@ type format struct {
 	read     func(src source, each func(*Array) error) error
 }
 
+// Safetensors comes first because it starts with a length, which can look like any magic.
 var formats = []format{
+	{beginsSafetensors, []string{".safetensors"}, namedArrays, readSafetensors},
 	{beginsNpy, []string{".npy"}, oneArray, single(readNpyHeader)},
 	{beginsZip, []string{".npz"}, namedArrays, readNpz},
-	{beginsIDX, []string{".idx", "-ubyte"}, oneArray, single(readIDXHeader)},
+	{beginsIDX, idxSuffixes, oneArray, single(readIDXHeader)},
 }
 
 // headSize is how much of a file's content recognize looks at.
@@ -77,13 +90,18 @@ func recognize(name string, src source) (*format, error) {
 	if err := lookalike(head); err != nil {
 		return nil, err
 	}
-	name = strings.TrimSuffix(strings.ToLower(name), ".gz")
 	for i, f := range formats {
-		if slices.ContainsFunc(f.suffixes, func(s string) bool { return strings.HasSuffix(name, s) }) {
+		if hasSuffix(name, f.suffixes...) {
 			return &formats[i], nil
 		}
 	}
-	return nil, fmt.Errorf("is not a .npy, .npz or IDX file: it starts with %q", head[:min(len(head), 16)])
+	return nil, fmt.Errorf("is not a .npy, .npz, safetensors or IDX file: it starts with %q", head[:min(len(head), 16)])
+}
+
+// hasSuffix ignores letter case and a last ".gz".
+func hasSuffix(name string, suffixes ...string) bool {
+	name = strings.TrimSuffix(strings.ToLower(name), ".gz")
+	return slices.ContainsFunc(suffixes, func(s string) bool { return strings.HasSuffix(name, s) })
 }
 
 func lookalike(head []byte) error {

@@ -27,9 +27,9 @@ type source struct {
 }
 
 func newSource(raw io.ReaderAt, size int64) source {
-	magic := make([]byte, 3)
-	n, _ := raw.ReadAt(magic, 0) // an error comes up again when the content is read
-	return source{raw, size, bytes.Equal(magic[:n], []byte{0x1f, 0x8b, 8})}
+	head := make([]byte, headSize)
+	n, _ := raw.ReadAt(head, 0) // an error comes up again when the content is read
+	return source{raw, size, bytes.HasPrefix(head[:n], []byte{0x1f, 0x8b, 8}) && !beginsSafetensors(head[:n])}
 }
 
 // A stream is one pass over a file's content, or over an archive's member, after any inflation.

@@ -49,6 +49,8 @@ var common = []compiled.Package{
 		{Name: "RandInt", Value: tensor.RandInt},
 		{Name: "RandPerm", Value: tensor.RandPerm},
 		{Name: "Randn", Value: tensor.Randn},
+		{Name: "Save", Value: tensor.Save},
+		{Name: "SaveAll", Value: tensor.SaveAll},
 		{Name: "Seed", Value: tensor.Seed},
 		{Name: "SetDefaultDevice", Value: tensor.SetDefaultDevice},
 		{Name: "SetMemoryLimit", Value: tensor.SetMemoryLimit},
