@@ -17,9 +17,6 @@ import (
 
 // Device is the CPU. Its operations have finished when they return.
 type Device struct {
-	device.Indexing
-	device.Layers
-	device.Updates
 	kernels *kernelSet
 }
 
@@ -87,6 +84,14 @@ func computed(t device.DType) device.DType {
 		return device.Float32
 	}
 	return t
+}
+
+// needFloat is the check of the operations that are only for floats.
+func needFloat(operation string, t device.DType) error {
+	if t.IsFloat() {
+		return nil
+	}
+	return fmt.Errorf("cpu: %s is not defined for %v", operation, t)
 }
 
 func unsupported(kind string, op uint8, t device.DType) error {

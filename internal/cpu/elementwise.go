@@ -46,7 +46,7 @@ func (d *Device) Binary(op device.BinaryOp, dst, a, b device.Array) error {
 		stored = b.DType
 	}
 	t := computed(stored)
-	if op > device.Ge || d.kernels.binary[op][t].run == nil {
+	if op > device.GELUGrad || d.kernels.binary[op][t].run == nil {
 		return unsupported("binary", uint8(op), stored)
 	}
 	if op == device.Pow && t.IsFloat() && b.IsConstant() && b.Float == 2 {

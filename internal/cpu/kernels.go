@@ -36,9 +36,11 @@ type kernelSet struct {
 	name string
 
 	unary   [device.IsNaN + 1][device.DTypes]kernel
-	binary  [device.Ge + 1][device.DTypes]kernel
+	binary  [device.GELUGrad + 1][device.DTypes]kernel
 	where   [device.DTypes]kernel
 	convert [device.DTypes][device.DTypes]kernel // to, from
+
+	passes [passCount][device.Float64 + 1]passFunc
 
 	// addWidened adds float32 b to float64 a.
 	addWidened kernel
@@ -68,10 +70,11 @@ type kernelSet struct {
 
 // workspace is one thread's staging buffers. It is on the heap, where it never moves.
 type workspace struct {
-	staged [device.MaxOperands][chunk * widest]byte
-	raw    [chunk * widest]byte // elements that are gathered but not yet converted
-	tails  [device.MaxOperands][lanes * widest]byte
-	tile   tileArgs
+	staged  [device.MaxOperands][chunk * widest]byte
+	raw     [chunk * widest]byte // elements that are gathered but not yet converted
+	tails   [device.MaxOperands][lanes * widest]byte
+	tile    tileArgs
+	scalars scalars
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}

@@ -76,3 +76,19 @@ func sigmoid(x float64) float64 {
 
 // gelu uses erfc, because 1 + erf cancels for negative x.
 func gelu(x float64) float64 { return 0.5 * x * math.Erfc(-x/math.Sqrt2) }
+
+func reluGrad[T float](grad, out T) T {
+	if out <= 0 {
+		return 0
+	}
+	return grad
+}
+
+func tanhGrad[T float](grad, out T) T { return grad * T(math.FMA(-float64(out), float64(out), 1)) }
+
+func sigmoidGrad[T float](grad, out T) T { return grad * (1 - out) * out }
+
+func geluGrad[T float](grad, in T) T {
+	x := float64(in)
+	return grad * T(0.5*math.Erfc(-x/math.Sqrt2)+x*math.Exp(-0.5*x*x)/(math.Sqrt2*math.SqrtPi))
+}

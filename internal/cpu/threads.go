@@ -81,6 +81,16 @@ func parallel(pieces int, run func(piece int)) {
 	j.run = nil // a sleeping worker must not keep the operands alive
 }
 
+// inRanges cuts count items, of about cost elements each, into ranges for the threads.
+func inRanges(count, cost int, run func(w *workspace, first, end int)) {
+	pieces := max(1, min(count, count*cost/pieceSize, 16*Threads()))
+	parallel(pieces, func(i int) {
+		w := takeWorkspace()
+		run(w, i*count/pieces, (i+1)*count/pieces)
+		w.release()
+	})
+}
+
 func (j *job) work(thread int) {
 	var done int64
 	for i := range j.shares {

@@ -1,0 +1,165 @@
+package cpu
+
+import "github.com/gorepl/gorepl/internal/device"
+
+// Gather takes the elements of src that index chooses along axis.
+func (d *Device) Gather(dst, src, index device.Array, axis int) error {
+	var others [device.MaxRank]int // src's strides, with the index in place of the axis
+	copy(others[:], src.Strides)
+	others[axis] = 0
+	var loop device.Loop
+	loop.Merge(dst.Shape, dst.Strides, others[:], index.Strides)
+	t, last, jump := dst.DType, loop.Rank-1, src.Strides[axis]
+	cols, step, indexStep := loop.Shape[last], loop.Strides[1][last], loop.Strides[2][last]
+	pick := [...]func(ptr, grid, grid, int){1: pick[uint8], 2: pick[uint16], 4: pick[uint32], 8: pick[uint64]}[t.Size()]
+	inRanges(dst.Size(), 1, func(_ *workspace, first, end int) {
+		for row, left := first/cols, first%cols; first < end; row, left = row+1, 0 {
+			offsets, n := loop.Offsets(last, row), min(cols-left, end-first)
+			from := grid{advance(src.Data, offsets[1], t), t, jump, step}.from(0, left)
+			chosen := grid{advance(index.Data, offsets[2], device.Int64), device.Int64, 0, indexStep}.from(0, left)
+			if to := advance(dst.Data, first, t); indexStep == 0 {
+				d.kernels.copyGrid(dense(to, t, n), from.from(indexAt(chosen.data), 0), 1, n)
+			} else {
+				pick(to, from, chosen, n)
+			}
+			first += n
+		}
+	})
+	return nil
+}
+
+func indexAt(p ptr) int { return int(*(*int64)(pointer(p))) }
+
+// pick sets dst[j] to src[index[j], j].
+func pick[T any](dst ptr, src, index grid, n int) {
+	out, size := view[T](dst, n), sizeOf[T]()
+	for j := range out {
+		i := indexAt(index.data + ptr(8*j*index.col))
+		out[j] = *(*T)(pointer(src.data + ptr((i*src.row+j*src.col)*size)))
+	}
+}
+
+// ScatterAdd adds src to the elements of dst that index chooses along axis. Each gets its terms in
+// order, from one thread, so the result is always the same.
+func (d *Device) ScatterAdd(dst, src, index device.Array, axis int) error {
+	if err := needFloat("ScatterAdd", dst.DType); err != nil {
+		return err
+	}
+	var others [device.MaxRank]int
+	copy(others[:], src.Shape)
+	others[axis] = 1
+	var loop device.Loop
+	loop.Merge(others[:len(src.Shape)], dst.Strides, src.Strides, index.Strides)
+	last, rows := loop.Rank-1, src.Shape[axis]
+	cols := loop.Shape[last]
+	width, parts := min(cols, chunk), 1
+	if loop.Strides[0][last] != 1 {
+		width = min(cols, 8) // each column is a stream of its own
+	}
+	across := ceilDiv(cols, width)
+	blocks := loop.Size(last) * across
+	wholeRows := loop.Strides[0][last] == 1 && loop.Strides[2][last] == 0 && cols >= 8
+	if wholeRows && src.Size() >= 4*pieceSize {
+		parts = ceilDiv(Threads(), blocks) // too few blocks are shared out by the rows of dst
+	}
+	inRanges(blocks*parts, rows*width/parts, func(w *workspace, first, end int) {
+		for i := first; i < end; i++ {
+			block, part := i/parts, i%parts
+			offsets, left := loop.Offsets(last, block/across), block%across*width
+			locate := func(operand int, a *device.Array) grid {
+				return grid{advance(a.Data, offsets[operand], a.DType), a.DType, a.Strides[axis], loop.Strides[operand][last]}.from(0, left)
+			}
+			to, from, chosen, n := locate(0, &dst), locate(1, &src), locate(2, &index), min(width, cols-left)
+			if !wholeRows {
+				scatterElements(to, from, chosen, rows, n)
+				continue
+			}
+			low, high := part*dst.Shape[axis]/parts, (part+1)*dst.Shape[axis]/parts
+			for row := range rows {
+				if at := indexAt(chosen.from(row, 0).data); at >= low && at < high {
+					d.kernels.addRow(w, to.from(at, 0), from.from(row, 0), n)
+				}
+			}
+		}
+	})
+	return nil
+}
+
+// scatterElements adds src[i, j] to dst[index[i, j], j].
+func scatterElements(dst, src, index grid, rows, cols int) {
+	to, from := run{dst.data, dst.dtype}, run{src.data, src.dtype}
+	for i := range rows {
+		for j := range cols {
+			at := indexAt(index.data+ptr(8*(i*index.row+j*index.col)))*dst.row + j*dst.col
+			if x := i*src.row + j*src.col; dst.dtype == device.Float32 {
+				*(*float32)(pointer(to.data + ptr(4*at))) += *(*float32)(pointer(from.data + ptr(4*x)))
+			} else {
+				to.set(at, to.get(at)+from.get(x))
+			}
+		}
+	}
+}
+
+// addRow adds at most chunk floats of src to dst.
+func (s *kernelSet) addRow(w *workspace, dst, src grid, n int) {
+	t := computed(dst.dtype)
+	sum := s.load(w, w.buffer(0), t, dst, 1, n)
+	w.scalars[0], w.scalars[1] = 1, 1
+	s.passes[combinePass][t](sum, sum, s.load(w, w.buffer(1), t, src, 1, n), 0, n, &w.scalars)
+	if sum != dst.data {
+		s.store(w, dst, t, sum, 1, n)
+	}
+}
+
+// CumSum sets dst to the running sums of src along the last axis, kept in float64 or int64.
+func (d *Device) CumSum(dst, src device.Array) error {
+	n, outer, dstStep, srcStep := 1, len(src.Shape), 0, 0
+	if outer > 0 {
+		outer--
+		n, dstStep, srcStep = src.Shape[outer], dst.Strides[outer], src.Strides[outer]
+	}
+	var loop device.Loop
+	loop.Merge(src.Shape[:outer], dst.Strides[:outer], src.Strides[:outer])
+	inRanges(src.Size()/n, 4*n, func(w *workspace, first, end int) {
+		for row := first; row < end; row++ {
+			offsets := loop.Offsets(loop.Rank, row)
+			to := grid{advance(dst.Data, offsets[0], dst.DType), dst.DType, 0, dstStep}
+			from := grid{advance(src.Data, offsets[1], src.DType), src.DType, 0, srcStep}
+			if src.DType.IsFloat() {
+				runningSums[float64](d.kernels, w, device.Float64, to, from, n)
+			} else {
+				runningSums[int64](d.kernels, w, device.Int64, to, from, n)
+			}
+		}
+	})
+	return nil
+}
+
+func runningSums[A accumulator](s *kernelSet, w *workspace, running device.DType, dst, src grid, length int) {
+	var sum A
+	for first := 0; first < length; first += chunk {
+		n := min(chunk, length-first)
+		sums := view[A](w.buffer(0), n)
+		for i, x := range view[A](s.load(w, w.buffer(0), running, src.from(0, first), 1, n), n) {
+			sum += x
+			sums[i] = sum
+		}
+		s.store(w, dst.from(0, first), running, w.buffer(0), 1, n)
+	}
+}
+
+// Tril copies the lower triangle of each matrix, and clears the rest.
+func (d *Device) Tril(dst, src device.Array) error {
+	if dst.Data != src.Data {
+		if err := d.Copy(dst, src); err != nil {
+			return err
+		}
+	}
+	rows, cols, size := dst.Shape[len(dst.Shape)-2], dst.Shape[len(dst.Shape)-1], dst.DType.Size()
+	inRanges(dst.Size()/cols, cols, func(_ *workspace, first, end int) {
+		for row := first; row < end; row++ {
+			clear(view[byte](dst.Data+ptr(row*cols*size), cols*size)[min(row%rows+1, cols)*size:])
+		}
+	})
+	return nil
+}

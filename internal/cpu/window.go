@@ -1,0 +1,139 @@
+package cpu
+
+import (
+	"runtime"
+
+	"github.com/gorepl/gorepl/internal/device"
+)
+
+// sliding is a window on each plane of a batch of images.
+type sliding struct {
+	device.Window
+	images        device.Array // [n, c, height, width]
+	height, width int
+	down, across  int // positions
+}
+
+func slide(w device.Window, images device.Array) *sliding {
+	s := &sliding{Window: w, images: images, height: images.Shape[2], width: images.Shape[3]}
+	s.down, s.across = w.Positions(s.height, s.width)
+	return s
+}
+
+func (s *sliding) planes() int { return s.images.Shape[0] * s.images.Shape[1] }
+
+func (s *sliding) plane(i int) grid {
+	a, channels := &s.images, s.images.Shape[1]
+	return grid{advance(a.Data, i/channels*a.Strides[0]+i%channels*a.Strides[1], a.DType), a.DType, a.Strides[2], a.Strides[3]}
+}
+
+// taps gives the number of elements in the window.
+func (s *sliding) taps() int { return s.Height * s.Width }
+
+// overlap is the positions at which one element of the window is inside the image.
+type overlap struct {
+	top, left, rows, cols int // among the positions
+	y, x                  int // in the image, at the first of them
+}
+
+// overlaps gives one for each element of the window.
+func (s *sliding) overlaps() []overlap {
+	inside := func(k, size, positions int) (first, count, at int) {
+		first = ceilDiv(max(s.Padding-k, 0), s.Stride)
+		end := min(ceilDiv(max(size+s.Padding-k, 0), s.Stride), positions)
+		return first, max(end-first, 0), first*s.Stride - s.Padding + k
+	}
+	all := make([]overlap, s.taps())
+	for i := range all {
+		o := &all[i]
+		o.top, o.rows, o.y = inside(i/s.Width, s.height, s.down)
+		o.left, o.cols, o.x = inside(i%s.Width, s.width, s.across)
+	}
+	return all
+}
+
+// seen gives the elements of a plane that are in an overlap.
+func (s *sliding) seen(plane grid, o *overlap) grid {
+	g := plane.from(o.y, o.x)
+	g.row, g.col = g.row*s.Stride, g.col*s.Stride
+	return g
+}
+
+// Unfold copies each window of src to a column of dst.
+func (d *Device) Unfold(dst, src device.Array, window device.Window) error {
+	s, t := slide(window, src), dst.DType
+	overlaps, positions := s.overlaps(), s.down*s.across
+	inRanges(s.planes(), s.taps()*positions, func(_ *workspace, first, end int) {
+		for i := first; i < end; i++ {
+			plane := s.plane(i)
+			for tap := range overlaps {
+				o, to := &overlaps[tap], dense(advance(dst.Data, (i*len(overlaps)+tap)*positions, t), t, s.across)
+				if o.rows*o.cols < positions {
+					clear(view[byte](to.data, positions*t.Size()))
+				}
+				if o.rows*o.cols > 0 {
+					d.kernels.copyGrid(to.from(o.top, o.left), s.seen(plane, o), o.rows, o.cols)
+				}
+			}
+		}
+	})
+	return nil
+}
+
+// Fold adds each column of src to its window of dst.
+func (d *Device) Fold(dst, src device.Array, window device.Window) error {
+	if err := needFloat("Fold", dst.DType); err != nil {
+		return err
+	}
+	s, t := slide(window, dst), dst.DType
+	overlaps, positions := s.overlaps(), s.down*s.across
+	d.sumIntoPlanes(s, s.taps()*positions, func(w *workspace, sums grid, i int) {
+		for tap := range overlaps {
+			o, from := &overlaps[tap], dense(advance(src.Data, (i*len(overlaps)+tap)*positions, t), t, s.across)
+			if o.rows*o.cols > 0 {
+				d.kernels.addGrid(w, s.seen(sums, o), from.from(o.top, o.left), o.rows, o.cols)
+			}
+		}
+	})
+	return nil
+}
+
+// addGrid adds the floats of src to dst.
+func (s *kernelSet) addGrid(w *workspace, dst, src grid, rows, cols int) {
+	for i := range rows {
+		for j := 0; j < cols; j += chunk {
+			s.addRow(w, dst.from(i, j), src.from(i, j), min(chunk, cols-j))
+		}
+	}
+}
+
+// sumIntoPlanes sets each plane of the contiguous images to what add adds to zeros of the
+// computed type.
+func (d *Device) sumIntoPlanes(s *sliding, cost int, add func(w *workspace, sums grid, plane int)) {
+	stored, n := s.images.DType, s.height*s.width
+	t := computed(stored)
+	inRanges(s.planes(), cost+n, func(w *workspace, first, end int) {
+		var wide []float32
+		if t != stored {
+			wide = onHeap(n)
+		}
+		for i := first; i < end; i++ {
+			plane := advance(s.images.Data, i*n, stored)
+			sums := plane
+			if wide != nil {
+				sums = addressOf(&wide[0])
+			}
+			clear(view[byte](sums, n*t.Size()))
+			add(w, dense(sums, t, s.width), i)
+			if wide != nil {
+				w.apply(&d.kernels.convert[stored][t], operands{plane, sums}, n, false)
+			}
+		}
+		runtime.KeepAlive(wide)
+	})
+}
+
+// onHeap is not inlined, because on a stack its result could move from under a ptr.
+//
+//go:noinline
+func onHeap(n int) []float32 { return make([]float32, n) }
