@@ -4,6 +4,7 @@ package devicetest
 import (
 	"bytes"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"testing"
 
@@ -33,6 +34,10 @@ func run(t *testing.T, d device.Device, large bool) {
 		{"Memory", checkMemory}, {"Copy", checkCopy}, {"Unary", checkUnary}, {"Binary", checkBinary},
 		{"Where", checkWhere}, {"Reduce", checkReduce}, {"Sort", checkSort}, {"MatMul", checkMatMul},
 		{"Ramp", checkRamp}, {"Random", checkRandom}, {"Goroutines", checkGoroutines},
+		{"ActivationGrad", checkActivationGrads}, {"Gather", checkGather}, {"ScatterAdd", checkScatterAdd},
+		{"CumSum", checkCumSum}, {"Tril", checkTril}, {"Softmax", checkSoftmax}, {"CrossEntropy", checkCrossEntropy},
+		{"LayerNorm", checkLayerNorm}, {"Unfold", checkUnfold}, {"MaxPool", checkMaxPool},
+		{"Combine", checkCombine}, {"Adam", checkAdam},
 	} {
 		t.Run(group.name, func(t *testing.T) { group.check(newSuite(t, d, large)) })
 	}
@@ -96,6 +101,11 @@ func (s *suite) types(chosen ...device.DType) []device.DType {
 		device.Float32, device.Float64, device.Float16, device.BFloat16,
 		device.Int32, device.Int64, device.Uint8, device.Bool,
 	}
+}
+
+// floats is types for the operations that take only floats.
+func (s *suite) floats(chosen ...device.DType) []device.DType {
+	return slices.DeleteFunc(s.types(chosen...), func(t device.DType) bool { return !t.IsFloat() })
 }
 
 func checkMemory(s *suite) {
