@@ -18,8 +18,9 @@ type Bytes = units.Bytes
 func Reclaim() Bytes { return backend.Reclaim() }
 
 // Free frees, as [tensor.Tensor.Free] does, each tensor among values or in their slices, arrays, maps,
-// structs and pointers, unexported fields included. It does not enter closures or channels. It gives
-// the bytes put back in the pool. No other goroutine may be writing to those containers.
+// structs and pointers, unexported fields included. A model loses its parameters and their
+// gradients; an optimizer loses its state, and never its parameters. It does not enter closures or
+// channels. It gives the bytes put back in the pool. No other goroutine may be writing to those containers.
 func Free(values ...any) (freed Bytes) {
 	walk.Find("", values, func(_ *walk.Path, t *tensor.Tensor) { freed += backend.FreeTensor(t) })
 	return freed

@@ -1,6 +1,7 @@
 package tensor
 
 import (
+	"math"
 	"slices"
 
 	"github.com/gorepl/gorepl/internal/device"
@@ -12,6 +13,8 @@ type binaryOp struct {
 	kernel device.BinaryOp
 	types  typeRule
 	wraps  bool // whether a Go integer too large for the type wraps round, or is an error
+
+	gradient func(r *recorder, left, right, result array)
 }
 
 var (
@@ -87,13 +90,33 @@ func (op *binaryOp) apply(t *Tensor, other any) *Tensor {
 	c := begin(op.name, t, tensorIn(other))
 	defer c.end()
 	c.here() // now, while there are few frames to unwind
-	return c.result(c.binary(op, c.use(t), c.operand(other)))
+	a, b := c.use(t), c.operand(other)
+	dst := c.binary(op, a, b)
+	out := c.result(dst)
+	if r := c.record(out, t, b.source); r != nil {
+		op.gradient(r, a, b, dst)
+	}
+	return out
 }
 
 func (op *binaryOp) applyInPlace(name string, t *Tensor, other any) *Tensor {
 	c := begin(name, t, tensorIn(other))
 	defer c.end()
-	c.binaryInPlace(op, c.target(t), c.operand(other))
+	dst, b := c.writable(t), c.operand(other)
+	tracked, left, right := c.tracksChange(t, b.source), dst, b
+	if tracked && (op == opMul || op == opDiv) {
+		// These gradients need values that are about to be overwritten.
+		if b.source.node() != nil {
+			left = c.clone(dst, dst.dtype)
+		}
+		if b.buffer == dst.buffer {
+			right = c.clone(b, b.dtype)
+		}
+	}
+	c.binaryInPlace(op, dst, b)
+	if c.changed(dst); tracked {
+		op.gradient(c.recordChange(t, t.layout, b.source), left, right, dst)
+	}
 	return t
 }
 
@@ -159,21 +182,31 @@ func (c *call) operandType(op *binaryOp, a, b *array) DType {
 func (t *Tensor) Clamp(lo, hi any) *Tensor {
 	c := begin("Clamp", t, tensorIn(lo), tensorIn(hi))
 	defer c.end()
-	a := c.use(t)
+	a, lower, upper := c.use(t), floatNumber(math.Inf(-1)), floatNumber(math.Inf(1))
+	var dst array
 	switch {
 	case lo == nil && hi == nil:
 		c.fail("both bounds are nil")
 	case lo == nil:
-		return c.result(c.binary(opMinimum, a, c.operand(hi)))
+		upper = c.operand(hi)
+		dst = c.binary(opMinimum, a, upper)
 	case hi == nil:
-		return c.result(c.binary(opMaximum, a, c.operand(lo)))
+		lower = c.operand(lo)
+		dst = c.binary(opMaximum, a, lower)
+	default:
+		lower, upper = c.operand(lo), c.operand(hi)
+		dst = c.binary(opMaximum, a, lower)
+		if upper.rank() > 0 || commonType(&dst, &upper) != dst.dtype {
+			dst = c.binary(opMinimum, dst, upper)
+		} else {
+			c.binaryInPlace(opMinimum, dst, upper)
+		}
 	}
-	raised, upper := c.binary(opMaximum, a, c.operand(lo)), c.operand(hi)
-	if upper.rank() > 0 || commonType(&raised, &upper) != raised.dtype {
-		return c.result(c.binary(opMinimum, raised, upper))
+	out := c.result(dst)
+	if r := c.record(out, t, lower.source, upper.source); r != nil {
+		clampGradient(r, a, lower, upper)
 	}
-	c.binaryInPlace(opMinimum, raised, upper)
-	return c.result(raised)
+	return out
 }
 
 // Where takes a where cond, a Bool tensor, is true, and b elsewhere. Each of a and b is a tensor or a
@@ -186,6 +219,15 @@ func Where(cond *Tensor, a, b any) *Tensor {
 		c.fail("the condition must be %v", Bool)
 	}
 	dst := c.alloc(commonType(&yes, &no), c.broadcast(mask.shape, c.broadcast(yes.shape, no.shape)))
+	out := c.result(c.where(dst, mask, yes, no))
+	if r := c.record(out, yes.source, no.source); r != nil {
+		whereGradient(r, mask)
+	}
+	return out
+}
+
+// where sets dst to yes where mask is true and to no elsewhere, and gives dst.
+func (c *call) where(dst, mask, yes, no array) array {
 	prepare := func(choice array) device.Array {
 		c.checkFits(&choice, dst.dtype)
 		choice = c.convert(choice, dst.dtype)
@@ -195,5 +237,5 @@ func Where(cond *Tensor, a, b any) *Tensor {
 	if c.expand(&mask, dst.shape); !dst.isEmpty() {
 		c.check(c.device.Where(dst.raw(), mask.raw(), prepare(yes), prepare(no)))
 	}
-	return c.result(dst)
+	return dst
 }

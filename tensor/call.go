@@ -21,11 +21,14 @@ import (
 //	a := c.use(t)
 //	… check, c.alloc, compute on arrays …
 //	return c.result(dst)
+//
+// [recorder] shows how it then records its gradient.
 type call struct {
 	op       string
 	operands [3]*Tensor
 	device   *backend.Device // of the first tensor used
 	site     *gls.Site
+	state    *gls.State
 
 	// The first few pins need no allocation.
 	pins     [4]*pool.Buffer
@@ -61,9 +64,17 @@ func (c *call) releaseAtEnd(buffer *pool.Buffer) {
 // here gives the user's line, which is dear enough to find only once.
 func (c *call) here() *gls.Site {
 	if c.site == nil {
-		c.site = gls.Here()
+		c.site = c.goroutine().Here()
 	}
 	return c.site
+}
+
+// goroutine gives the state of the calling goroutine, or nil.
+func (c *call) goroutine() *gls.State {
+	if c.state == nil {
+		c.state = gls.Current()
+	}
+	return c.state
 }
 
 // An array is what operations compute on: elements in a buffer that the call has pinned, or a Go
@@ -72,6 +83,7 @@ type array struct {
 	layout
 	dtype  DType
 	buffer *pool.Buffer // nil for a number
+	source *Tensor      // the operand whose buffer it is, if any
 	number number
 }
 
@@ -107,7 +119,7 @@ func (c *call) pin(t *Tensor) array {
 		c.check(held.ended())
 	}
 	c.releaseAtEnd(buffer)
-	return array{layout: t.layout, dtype: t.dtype, buffer: buffer}
+	return array{layout: t.layout, dtype: t.dtype, buffer: buffer, source: t}
 }
 
 // alloc gives a contiguous array of the given shape, with whatever values were there.
@@ -138,28 +150,55 @@ func (c *call) allocLike(dtype DType, l layout) array {
 	return c.allocDense(dtype, l)
 }
 
-// result gives the caller a tensor that owns a's buffer. Every owner is made here.
+// result gives the caller a tensor that owns a's buffer, until the end of the Scope if there is one.
 func (c *call) result(a array) *Tensor {
-	a.buffer.Retain()
-	held := new(claim)
-	held.buffer.Store(a.buffer)
-	t := &Tensor{layout: a.layout, dtype: a.dtype, owner: true, device: c.device}
-	t.claim.Store(held)
+	t := newOwner(a, c.device)
+	scopeOf(c.goroutine()).add(t)
 	return t
 }
 
-// view gives the caller a tensor that shares the claim of t. Every view is made here.
-func (c *call) view(t *Tensor, l layout) *Tensor {
-	v := &Tensor{layout: l, dtype: t.dtype, device: t.device}
-	v.claim.Store(c.claimOf(t))
+// newOwner makes a tensor that owns a's buffer and is in no Scope. Every owner is made here.
+func newOwner(a array, d *backend.Device) *Tensor {
+	t := &Tensor{layout: a.layout, dtype: a.dtype, device: d}
+	t.owner.Store(true)
+	t.claim.Store(newClaim(a.buffer))
+	return t
+}
+
+// view gives the caller a view of t, whose layout is pick of t's.
+func (c *call) view(t *Tensor, pick func(layout) layout) *Tensor {
+	v := c.detached(t, pick(t.layout))
+	c.shareHistory(v, t, pick)
 	return v
 }
 
-// target pins t for writing. Every change in place starts here.
-func (c *call) target(t *Tensor) array {
+// detached gives the caller a tensor that shares the claim of t. Every view is made here.
+func (c *call) detached(t *Tensor, l layout) *Tensor {
+	v := &Tensor{layout: l, dtype: t.dtype, device: t.device}
+	v.claim.Store(c.claimOf(t))
+	scopeOf(c.goroutine()).add(v)
+	return v
+}
+
+// writable pins t for writing. Every change in place starts here, and ends with changed.
+func (c *call) writable(t *Tensor) array {
 	a := c.use(t)
 	if a.repeatsElements() {
 		c.fail("several of its elements share one address, as after Expand; Clone it first")
 	}
+	return a
+}
+
+// changed tells the graphs that have saved a's buffer that it has other values now.
+func (c *call) changed(a array) {
+	if a.buffer.IsWatched() {
+		a.buffer.Change(c.here())
+	}
+}
+
+// target pins t for a change that gradients don't follow, as if inside NoGrad: an optimizer's.
+func (c *call) target(t *Tensor) array {
+	a := c.writable(t)
+	c.changed(a)
 	return a
 }

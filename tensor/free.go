@@ -15,44 +15,88 @@ import (
 type claim struct {
 	buffer  atomic.Pointer[pool.Buffer] // nil once ended
 	freedAt atomic.Pointer[gls.Site]    // set before the claim ends
+	scoped  atomic.Bool                 // whether a Scope will end it
+}
+
+// newClaim takes a new reference to a buffer that the caller has pinned.
+func newClaim(buffer *pool.Buffer) *claim {
+	buffer.Retain()
+	held := new(claim)
+	held.buffer.Store(buffer)
+	return held
+}
+
+// end gives the bytes that it put back in the pool.
+func (held *claim) end(site *gls.Site) units.Bytes {
+	if !held.freedAt.CompareAndSwap(nil, site) {
+		return 0
+	}
+	return held.buffer.Swap(nil).Release()
+}
+
+// buffer gives t's buffer without pinning it, or nil if t is nil or has ended.
+func (t *Tensor) buffer() *pool.Buffer {
+	if t == nil {
+		return nil
+	}
+	if held := t.claim.Load(); held != nil {
+		return held.buffer.Load()
+	}
+	return nil
 }
 
 // nowhere stands for a line that could not be found.
 var nowhere = new(gls.Site)
+
+func siteOrNowhere(site *gls.Site) *gls.Site {
+	if site == nil {
+		return nowhere
+	}
+	return site
+}
 
 func init() {
 	backend.FreeTensor = func(t any) units.Bytes { return t.(*Tensor).free() }
 }
 
 // Free ends t. If t owns its buffer, its views end too, and the buffer goes back to the pool as soon
-// as it has no other owner and no operation is running on it. If t is a view, only t ends.
+// as it has no other owner and no operation is running on it. If t is a view, only t ends. The
+// gradient of t is freed with it.
 //
 // Freeing twice, or freeing nil, is harmless. Any other later use is an error that names this call's line.
 func (t *Tensor) Free() { t.free() }
 
 // free gives the bytes that it put back in the pool.
 func (t *Tensor) free() units.Bytes {
-	if t == nil {
+	if t == nil || t.claim.Load() == nil {
 		return 0
+	}
+	site := siteOrNowhere(gls.Here())
+	if grad := t.gradient(); grad != nil {
+		return grad.end(site) + t.end(site)
+	}
+	return t.end(site)
+}
+
+// end is free, but spares a gradient that a caller has.
+func (t *Tensor) end(site *gls.Site) units.Bytes {
+	t.history.Store(nil)
+	if l := t.leaf.Swap(nil); l != nil {
+		l.mu.Lock()
+		l.freedAt.Store(site)
+		l.forget()
+		l.mu.Unlock()
 	}
 	held := t.claim.Load()
-	if held == nil || held.freedAt.Load() != nil {
-		return 0
+	if t.owner.Load() {
+		return held.end(site)
 	}
-	site := gls.Here()
-	if site == nil {
-		site = nowhere
-	}
-	if !t.owner {
+	if held.freedAt.Load() == nil {
 		ended := new(claim)
 		ended.freedAt.Store(site)
 		t.claim.CompareAndSwap(held, ended)
-		return 0
 	}
-	if !held.freedAt.CompareAndSwap(nil, site) {
-		return 0
-	}
-	return held.buffer.Swap(nil).Release()
+	return 0
 }
 
 // claimOf gives t's claim, which had not ended when it looked.
@@ -71,8 +115,10 @@ func (c *call) claimOf(t *Tensor) *claim {
 }
 
 // ended gives the error for the use of a claim that has ended.
-func (held *claim) ended() error {
-	if site := held.freedAt.Load(); site != nowhere {
+func (held *claim) ended() error { return freedError(held.freedAt.Load()) }
+
+func freedError(site *gls.Site) error {
+	if site != nowhere {
 		return fmt.Errorf("%w at %v", ErrFreed, site)
 	}
 	return ErrFreed

@@ -151,6 +151,25 @@ func (l layout) reversed() layout {
 	return out
 }
 
+// permuted has axes[i] as its axis i.
+func (l layout) permuted(axes []int) layout {
+	out := l.clone()
+	for i, axis := range axes {
+		out.shape[i], out.strides[i] = l.shape[axis], l.strides[axis]
+	}
+	return out
+}
+
+// swapped has two axes exchanged.
+func (l layout) swapped(a, b int) layout {
+	out := l.clone()
+	if a != b {
+		out.shape[a], out.shape[b] = l.shape[b], l.shape[a]
+		out.strides[a], out.strides[b] = l.strides[b], l.strides[a]
+	}
+	return out
+}
+
 // expanded repeats l along new leading axes and along axes of size 1, if that can give shape, which it keeps.
 func (l layout) expanded(shape []int) (layout, bool) {
 	added := len(shape) - l.rank()

@@ -19,13 +19,62 @@ func (t *Tensor) MatMul(other *Tensor) *Tensor {
 		b.layout = b.unsqueezed(1)
 	}
 	dst := c.matMul(a, b)
+	product := dst.shape
 	if t.rank() == 1 {
 		dst.layout = dst.selected(dst.rank()-2, 0)
 	}
 	if other.rank() == 1 {
 		dst.layout = dst.selected(dst.rank()-1, 0)
 	}
-	return c.result(dst)
+	out := c.result(dst)
+	if r := c.record(out, t, other); r != nil {
+		matMulGradient(r, a, b, product)
+	}
+	return out
+}
+
+// matMulGradient takes the operands, and the shape of the product, with vectors made matrices.
+func matMulGradient(r *recorder, left, right array, product []int) {
+	x, y := r.saveIf(r.needs(1), left), r.saveIf(r.needs(0), right)
+	layouts := [2]layout{left.layout, right.layout}
+	r.gradient = func(b *step, grad array) {
+		grad = b.reshape(grad, product)
+		if grad.repeatsElements() {
+			grad = b.clone(grad, grad.dtype)
+		}
+		give := func(i int, p, q array) {
+			b.give(i, b.reshape(b.productLike(layouts[i], p, q), b.rule.inputs[i].shape))
+		}
+		if b.needs(0) {
+			give(0, grad, b.load(y).flipped())
+		}
+		if b.needs(1) {
+			give(1, b.load(x).flipped(), grad)
+		}
+	}
+}
+
+// productLike gives p times q, summed over the batch axes that an operand with layout l lacks. If
+// that operand is a transposed matrix then so is the result, which thus suits the matrix as it is.
+func (c *call) productLike(l layout, p, q array) array {
+	if l.rank() > 2 {
+		return c.sumTo(c.matMul(p, q), l.shape)
+	}
+	if batch, m, k := p.matrices(); len(batch) > 0 {
+		// The sum of many products is one long product, which needs no room for the many.
+		long, n := count(batch)*k, q.shape[q.rank()-1]
+		p, q = c.reshape(p.flipped(), []int{long, m}).flipped(), c.reshape(q, []int{long, n})
+	}
+	if !l.isContiguous() && l.reversed().isContiguous() {
+		return c.matMul(q.flipped(), p.flipped()).flipped()
+	}
+	return c.matMul(p, q)
+}
+
+// flipped transposes each matrix.
+func (a array) flipped() array {
+	a.layout = a.swapped(a.rank()-2, a.rank()-1)
+	return a
 }
 
 // matMul multiplies arrays of at least two axes.

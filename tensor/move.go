@@ -10,9 +10,14 @@ import (
 // To gives t on device d. If it is there already, the result is a second owner of the same data.
 func (t *Tensor) To(d Device) *Tensor { return t.to("To", d) }
 
-// MoveTo is [Tensor.To], and then frees t. If it fails, t is unchanged.
+// MoveTo is [Tensor.To], and then frees t. If it fails, t is unchanged. If t was marked with
+// [Tensor.RequireGrad], the result is marked in its place, and starts with no gradient.
 func (t *Tensor) MoveTo(d Device) *Tensor {
 	moved := t.to("MoveTo", d)
+	if t.leaf.Load() != nil {
+		moved.history.Store(nil)
+		moved.RequireGrad()
+	}
 	t.Free()
 	return moved
 }
@@ -20,7 +25,7 @@ func (t *Tensor) MoveTo(d Device) *Tensor {
 func (t *Tensor) to(op string, d Device) *Tensor {
 	c := begin(op, t)
 	defer c.end()
-	return c.result(c.moveTo(c.opened(backend.Open(d)), c.use(t)))
+	return c.copyOf(t, c.moveTo(c.opened(backend.Open(d)), c.use(t)))
 }
 
 // As gives t with elements of another type; floats become integers by dropping the fraction. If t has
@@ -29,7 +34,7 @@ func (t *Tensor) As(dtype DType) *Tensor {
 	c := begin("As", t)
 	defer c.end()
 	c.checkDType(dtype)
-	return c.result(c.convert(c.use(t), dtype))
+	return c.copyOf(t, c.convert(c.use(t), dtype))
 }
 
 // Clone gives a contiguous copy, in a buffer of its own.
@@ -37,7 +42,7 @@ func (t *Tensor) Clone() *Tensor {
 	c := begin("Clone", t)
 	defer c.end()
 	a := c.use(t)
-	return c.result(c.clone(a, a.dtype))
+	return c.copyOf(t, c.clone(a, a.dtype))
 }
 
 // Contiguous gives t in row-major order with no gaps. If it is so already, the result is a second
@@ -45,7 +50,18 @@ func (t *Tensor) Clone() *Tensor {
 func (t *Tensor) Contiguous() *Tensor {
 	c := begin("Contiguous", t)
 	defer c.end()
-	return c.result(c.contiguous(c.use(t)))
+	return c.copyOf(t, c.contiguous(c.use(t)))
+}
+
+// copyOf gives the caller a, which has the values of t in t's own buffer or in a new one.
+func (c *call) copyOf(t *Tensor, a array) *Tensor {
+	out := c.result(a)
+	if a.source == t {
+		c.shareHistory(out, t, sameLayout)
+	} else if r := c.record(out, t); r != nil {
+		r.gradient = passOn
+	}
+	return out
 }
 
 // CopyFrom overwrites t, and returns it. source is a tensor on any device, or anything that [From]
@@ -54,15 +70,25 @@ func (t *Tensor) Contiguous() *Tensor {
 func (t *Tensor) CopyFrom(source any) *Tensor {
 	c := begin("CopyFrom", t, tensorIn(source))
 	defer c.end()
-	dst := c.target(t)
-	if from, ok := source.(*Tensor); ok {
+	dst, from := c.writable(t), tensorIn(source)
+	tracked := c.tracksChange(t, from)
+	if _, ok := source.(*Tensor); ok {
 		src := c.pin(from)
 		c.checkExpands(src, dst.shape)
 		c.device = from.device
 		src = c.moveTo(t.device, src)
 		c.copy(dst, c.apartFrom(dst, src))
-		return t
+	} else {
+		c.copyData(dst, source)
 	}
+	if c.changed(dst); tracked {
+		c.recordChange(t, t.layout, from).gradient = overwritten
+	}
+	return t
+}
+
+// copyData overwrites dst with anything that From takes.
+func (c *call) copyData(dst array, source any) {
 	data := c.flatten(source)
 	if len(data.shape) == 1 && data.shape[0] == count(dst.shape) {
 		data.shape = dst.shape
@@ -72,14 +98,13 @@ func (t *Tensor) CopyFrom(source any) *Tensor {
 	} else {
 		c.copy(dst, c.uploadNew(data))
 	}
-	return t
 }
 
 // Fill sets every element to v, and returns t.
 func (t *Tensor) Fill(v float64) *Tensor {
 	c := begin("Fill", t)
 	defer c.end()
-	c.fill(c.target(t), floatNumber(v))
+	c.fillPart(t, c.writable(t), v)
 	return t
 }
 
@@ -87,8 +112,16 @@ func (t *Tensor) Fill(v float64) *Tensor {
 func (t *Tensor) Set(v float64, index ...int) *Tensor {
 	c := begin("Set", t)
 	defer c.end()
-	c.fill(c.element(c.target(t), index), floatNumber(v))
+	c.fillPart(t, c.element(c.writable(t), index), v)
 	return t
+}
+
+func (c *call) fillPart(t *Tensor, part array, v float64) {
+	tracked := c.tracksChange(t, nil)
+	c.fill(part, floatNumber(v))
+	if c.changed(part); tracked {
+		c.recordChange(t, part.layout, nil).gradient = overwritten
+	}
 }
 
 func (c *call) checkDType(t DType) {

@@ -51,7 +51,60 @@ func (t *Tensor) ArgMin(axis int) *Tensor { return opArgMin.apply(t, []int{axis}
 func (op *reduceOp) apply(t *Tensor, axes []int) *Tensor {
 	c := begin(op.name, t)
 	defer c.end()
-	return c.result(c.reduce(op, c.use(t), axes))
+	a := c.use(t)
+	dst := c.reduce(op, a, axes)
+	out := c.result(dst)
+	if r := c.record(out, t); r != nil {
+		op.record(r, a, dst, c.reducedAxes(axes, a.rank()))
+	}
+	return out
+}
+
+// reducedAxes gives, in order, the axes that a reduction drops.
+func (c *call) reducedAxes(axes []int, rank int) (reduced []int) {
+	set := c.axisSet(axes, max(rank, 1))
+	for axis := range rank {
+		if len(axes) == 0 || set&(1<<axis) != 0 {
+			reduced = append(reduced, axis)
+		}
+	}
+	return reduced
+}
+
+// unreduced gives a reduction's result with the axes that it dropped, each of size 1.
+func unreduced(a array, axes []int) array {
+	for _, axis := range axes {
+		a.layout = a.unsqueezed(axis)
+	}
+	return a
+}
+
+func (op *reduceOp) record(r *recorder, a, result array, axes []int) {
+	if op.kernel == device.Max || op.kernel == device.Min {
+		bestGradient(r, a, result, axes)
+		return
+	}
+	shape := a.shape
+	r.gradient = func(b *step, grad array) {
+		if op.kernel == device.Mean && count(shape) > 0 {
+			grad = b.onto(device.Div, grad, integerNumber(int64(count(shape)/count(grad.shape))))
+		}
+		grad = unreduced(grad, axes)
+		b.expand(&grad, shape)
+		b.give(0, grad)
+	}
+}
+
+// bestGradient is for Max and Min, which share the gradient equally among the best elements.
+func bestGradient(r *recorder, a, result array, axes []int) {
+	savedX, best := r.save(a), r.save(unreduced(result, axes))
+	r.gradient = func(b *step, grad array) {
+		x := b.load(savedX)
+		chosen := b.binary(opEq, x, b.load(best))
+		b.binaryInPlace(opAdd, chosen, b.unary(opIsNaN, x)) // NaN wins, but equals nothing
+		share := unreduced(b.onto(device.Div, grad, b.reduce(opSum, chosen, axes)), axes)
+		b.give(0, b.where(b.allocLike(x.dtype, x.layout), chosen, share, floatNumber(0)))
+	}
 }
 
 func (c *call) reduce(op *reduceOp, a array, axes []int) array {

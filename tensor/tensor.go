@@ -16,13 +16,18 @@ import (
 	"github.com/gorepl/gorepl/internal/device"
 )
 
-// Tensor is a strided view of a buffer on one device. Its shape, type and device never change.
+// Tensor is a strided view of a buffer on one device. Its shape never changes, and only nn.To changes
+// its type or device.
 type Tensor struct {
 	layout
 	dtype  DType
-	owner  bool // whether Free ends the claim, or only this view of it
+	owner  atomic.Bool // whether Free ends the claim, or only this view of it
+	kept   atomic.Bool // whether it outlives every Scope
 	device *backend.Device
 	claim  atomic.Pointer[claim]
+
+	history atomic.Pointer[history] // nil until it has a gradient or a view
+	leaf    atomic.Pointer[leaf]    // nil unless RequireGrad marked this very tensor
 }
 
 // DType is the type of a tensor's elements. It prints as "float32".

@@ -7,6 +7,8 @@ type unaryOp struct {
 	name   string
 	kernel device.UnaryOp
 	types  typeRule
+
+	gradient unaryGradient
 }
 
 var (
@@ -76,7 +78,13 @@ func (op *unaryOp) apply(t *Tensor) *Tensor {
 	c := begin(op.name, t)
 	defer c.end()
 	c.here() // now, while there are few frames to unwind
-	return c.result(c.unary(op, c.use(t)))
+	a := c.use(t)
+	dst := c.unary(op, a)
+	out := c.result(dst)
+	if r := c.record(out, t); r != nil {
+		op.gradient.record(r, a, dst)
+	}
+	return out
 }
 
 func (c *call) unary(op *unaryOp, a array) array {

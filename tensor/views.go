@@ -10,11 +10,31 @@ func (t *Tensor) Reshape(shape ...int) *Tensor {
 	a := c.use(t)
 	shape = c.completeShape(shape, count(a.shape))
 	if l, ok := a.reshaped(shape); ok {
-		return c.view(t, l)
+		return c.view(t, func(from layout) layout {
+			if !from.equal(t.layout) {
+				l, _ = from.reshaped(shape)
+			}
+			return l
+		})
 	}
 	a = c.clone(a, a.dtype)
 	a.layout = dense(shape)
-	return c.result(a)
+	out := c.result(a)
+	if r := c.record(out, t); r != nil {
+		// The gradient, in row-major order, is that of t.
+		r.gradient = func(b *step, grad array) { b.give(0, b.reshape(grad, b.rule.inputs[0].shape)) }
+	}
+	return out
+}
+
+// reshape gives a in a shape of the same count, copying it only if it must.
+func (c *call) reshape(a array, shape []int) array {
+	l, ok := a.reshaped(shape)
+	if !ok {
+		a, l = c.clone(a, a.dtype), dense(shape)
+	}
+	a.layout = l
+	return a
 }
 
 // completeShape replaces the -1 in a shape, if there is one, so that it has n elements.
@@ -42,19 +62,14 @@ func (c *call) completeShape(given []int, n int) []int {
 // T gives a view with the axes in the opposite order: of a matrix, its transpose.
 func (t *Tensor) T() *Tensor {
 	c := beginView("T", t)
-	return c.view(t, t.reversed())
+	return c.view(t, layout.reversed)
 }
 
 // Transpose gives a view with two axes swapped.
 func (t *Tensor) Transpose(a, b int) *Tensor {
 	c := beginView("Transpose", t)
 	a, b = c.axis(a, max(t.rank(), 1)), c.axis(b, max(t.rank(), 1))
-	l := t.clone()
-	if a != b {
-		l.shape[a], l.shape[b] = l.shape[b], l.shape[a]
-		l.strides[a], l.strides[b] = l.strides[b], l.strides[a]
-	}
-	return c.view(t, l)
+	return c.view(t, func(l layout) layout { return l.swapped(a, b) })
 }
 
 // Permute gives a view whose axis i is axes[i] of t.
@@ -64,19 +79,19 @@ func (t *Tensor) Permute(axes ...int) *Tensor {
 		c.fail("%s is not an order of %d axes", formatShape(axes), t.rank())
 	}
 	c.axisSet(axes, t.rank())
-	l := t.clone()
+	order := make([]int, len(axes))
 	for i, axis := range axes {
-		axis = c.axis(axis, t.rank())
-		l.shape[i], l.strides[i] = t.shape[axis], t.strides[axis]
+		order[i] = c.axis(axis, t.rank())
 	}
-	return c.view(t, l)
+	return c.view(t, func(l layout) layout { return l.permuted(order) })
 }
 
 // Select gives a view of index i along an axis, without that axis. A negative i counts from the end.
 func (t *Tensor) Select(axis, i int) *Tensor {
 	c := beginView("Select", t)
 	axis = c.axis(axis, t.rank())
-	return c.view(t, t.selected(axis, c.index(t.layout, axis, i)))
+	i = c.index(t.layout, axis, i)
+	return c.view(t, func(l layout) layout { return l.selected(axis, i) })
 }
 
 // Slice gives a view of the indices from lo up to hi along an axis. As in Python, negative bounds
@@ -90,24 +105,27 @@ func (t *Tensor) Slice(axis, lo, hi int) *Tensor {
 		}
 		return min(i, t.shape[axis])
 	}
-	return c.view(t, t.sliced(axis, clamp(lo), max(clamp(lo), clamp(hi))))
+	return c.view(t, func(l layout) layout { return l.sliced(axis, clamp(lo), max(clamp(lo), clamp(hi))) })
 }
 
 // Squeeze gives a view without an axis if its size is 1, and otherwise of the same shape.
 func (t *Tensor) Squeeze(axis int) *Tensor {
 	c := beginView("Squeeze", t)
 	if axis = c.axis(axis, max(t.rank(), 1)); t.rank() > 0 && t.shape[axis] == 1 {
-		return c.view(t, t.selected(axis, 0))
+		return c.view(t, func(l layout) layout { return l.selected(axis, 0) })
 	}
-	return c.view(t, t.layout)
+	return c.view(t, sameLayout)
 }
 
 // Unsqueeze gives a view with a new axis of size 1 at the given position.
 func (t *Tensor) Unsqueeze(axis int) *Tensor {
 	c := beginView("Unsqueeze", t)
-	l := t.unsqueezed(c.axis(axis, t.rank()+1))
-	c.checkShape(l.shape)
-	return c.view(t, l)
+	axis = c.axis(axis, t.rank()+1)
+	return c.view(t, func(l layout) layout {
+		l = l.unsqueezed(axis)
+		c.checkShape(l.shape)
+		return l
+	})
 }
 
 // Expand gives a view that repeats t along new leading axes and along axes of size 1. A size of -1
@@ -121,11 +139,13 @@ func (t *Tensor) Expand(shape ...int) *Tensor {
 		}
 	}
 	c.checkShape(shape)
-	l, ok := t.expanded(shape)
-	if !ok {
-		c.fail("it doesn't expand to %s", formatShape(shape))
-	}
-	return c.view(t, l)
+	return c.view(t, func(l layout) layout {
+		l, ok := l.expanded(shape)
+		if !ok {
+			c.fail("it doesn't expand to %s", formatShape(shape))
+		}
+		return l
+	})
 }
 
 // beginView begins a call that reads no element, so it pins nothing and need not end.

@@ -42,9 +42,16 @@ var (
 // Collections counts the collections that the pools have asked for, not those that Go ran itself.
 func Collections() int { return int(collections.Load()) }
 
+// BeforeCollection, if an init has set it, lets go of what should not survive a collection. It must
+// not call a pool.
+var BeforeCollection func()
+
 func runCollector(run func()) {
 	collector.Lock()
 	defer collector.Unlock()
+	if BeforeCollection != nil {
+		BeforeCollection()
+	}
 	run()
 	collections.Add(1)
 }
@@ -90,6 +97,13 @@ func (p *Pool) collect() {
 func (p *Pool) afterCollection() {
 	p.sweep()
 	p.budget, p.fresh = max(minBudget, 2*p.stats.Used), 0
+}
+
+// Sweep puts back the buffers that past collections have found unreachable. It does not collect.
+func (p *Pool) Sweep() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.sweepIfStale()
 }
 
 // sweepIfStale profits from collections that Go or another pool has run.

@@ -48,7 +48,7 @@ func New(memory device.Memory) *Pool {
 // Alloc returns a buffer of n bytes, with one reference, for the code at site. If there is no room
 // even after every way of making some, the error is a *Shortage.
 func (p *Pool) Alloc(n units.Bytes, site *gls.Site) (*Buffer, error) {
-	buffer := &Buffer{pool: p}
+	buffer := &Buffer{pool: p, size: n}
 	buffer.refs.Store(1)
 	if n == 0 {
 		return buffer, nil

@@ -2,6 +2,9 @@
 //
 // It goes through pointers, interfaces, structs (unexported fields too), arrays, slices and maps. It
 // never enters closures, channels or what it is looking for. Nothing may write to the value meanwhile.
+//
+// It passes over a field tagged `walk:"borrowed"`, which is how a struct says that it uses something
+// without owning it, as an optimizer does its parameters.
 package walk
 
 import (
@@ -87,7 +90,9 @@ func (w *walker) pushParts(path *Path, v reflect.Value) {
 		w.push(path, v.Elem())
 	case reflect.Struct:
 		for i := range v.NumField() {
-			w.push(&Path{parent: path, name: v.Type().Field(i).Name}, v.Field(i))
+			if field := v.Type().Field(i); field.Tag.Get("walk") != "borrowed" {
+				w.push(&Path{parent: path, name: field.Name}, v.Field(i))
+			}
 		}
 	case reflect.Slice, reflect.Array:
 		for i := range v.Len() {

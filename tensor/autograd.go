@@ -1,0 +1,165 @@
+package tensor
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/gorepl/gorepl/internal/backend"
+	"github.com/gorepl/gorepl/internal/gls"
+)
+
+// A leaf is where the gradient of a tensor marked with RequireGrad gathers.
+type leaf struct {
+	grad    atomic.Pointer[Tensor]   // contiguous, and in no Scope
+	freedAt atomic.Pointer[gls.Site] // of the marked tensor
+
+	mu     sync.Mutex // held while the gradient changes, and for the fields below
+	lent   bool       // whether Grad has given the gradient to a caller
+	lentIn *scope     // the Scope in which it always did so, if there is one
+}
+
+// RequireGrad marks t, which must hold floats, as a tensor whose gradient [Tensor.Backward] is to
+// find, and returns t. It does nothing to a tensor that requires a gradient already.
+func (t *Tensor) RequireGrad() *Tensor {
+	c := beginView("RequireGrad", t)
+	if !t.dtype.IsFloat() {
+		c.fail("only floats have gradients; convert with As")
+	}
+	if t.node() == nil {
+		c.makeLeaf(t)
+	}
+	return t
+}
+
+func (c *call) makeLeaf(t *Tensor) *leaf {
+	n := c.newNode(t)
+	n.leaf = new(leaf)
+	t.history.Store(newHistory(t, n))
+	t.leaf.Store(n.leaf)
+	return n.leaf
+}
+
+// RequiresGrad reports whether t was marked with [Tensor.RequireGrad], or computed from such a
+// tensor outside [NoGrad].
+func (t *Tensor) RequiresGrad() bool { return t.live("RequiresGrad").node() != nil }
+
+// Grad gives the sum of the gradients that [Tensor.Backward] has found for t since
+// [Tensor.ZeroGrad]. It is nil if there are none, or if t itself was not marked with
+// [Tensor.RequireGrad]. It is not a copy: the next Backward adds to it.
+func (t *Tensor) Grad() *Tensor {
+	l := t.live("Grad").leaf.Load()
+	if l == nil {
+		return nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	grad := l.current()
+	if grad == nil {
+		return nil
+	}
+	if in := scopeOf(gls.Current()); !l.lent {
+		l.lent, l.lentIn = true, in
+	} else if in != l.lentIn {
+		l.lentIn = nil
+	}
+	return grad
+}
+
+// gradient is Grad for code that lets no caller have the result, so that ZeroGrad can still free it.
+func (t *Tensor) gradient() *Tensor {
+	if l := t.leaf.Load(); l != nil {
+		return l.current()
+	}
+	return nil
+}
+
+// current gives the gradient, unless there is none or a caller has freed it.
+func (l *leaf) current() *Tensor {
+	if grad := l.grad.Load(); grad.buffer() != nil {
+		return grad
+	}
+	return nil
+}
+
+// set replaces the gradient. l.mu is held.
+func (l *leaf) set(grad *Tensor) {
+	l.grad.Store(grad)
+	l.lent, l.lentIn = false, nil
+}
+
+// ZeroGrad forgets t's gradient, so that [Tensor.Grad] is nil, and returns t. The memory goes back at
+// once, unless Grad has given it out: then it lives on as an ordinary tensor, made where Grad was called.
+func (t *Tensor) ZeroGrad() *Tensor {
+	if l := t.live("ZeroGrad").leaf.Load(); l != nil {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if grad := l.current(); l.lent && grad != nil {
+			l.lentIn.add(grad)
+		}
+		l.forget()
+	}
+	return t
+}
+
+// forget drops the gradient, and frees it if no caller has it. l.mu is held.
+func (l *leaf) forget() {
+	if grad := l.current(); grad != nil && !l.lent {
+		grad.end(nowhere)
+	}
+	l.set(nil)
+}
+
+// Detach gives a view of t that needs no gradient and does not hold t's graph.
+func (t *Tensor) Detach() *Tensor {
+	c := beginView("Detach", t)
+	return c.detached(t, t.layout)
+}
+
+// NoGrad runs f without recording a graph: its results need no gradient, and it may change
+// parameters in place. Calls nest. Other goroutines, new ones included, aren't affected.
+func NoGrad(f func()) {
+	state, leave := gls.Enter()
+	defer leave()
+	state.NoGrad++
+	defer func() { state.NoGrad-- }()
+	f()
+}
+
+// convertInPlace gives t itself, and its gradient, another type or device, and frees their old
+// data. It is the one exception to those never changing, so nothing else may be using t. If it
+// fails, t is unchanged.
+func (t *Tensor) convertInPlace(op string, dtype DType, d Device) {
+	c := begin(op, t)
+	defer c.end()
+	c.claimOf(t)
+	c.checkDType(dtype)
+	to := c.opened(backend.Open(d))
+	if t.dtype == dtype && t.device == to {
+		return
+	}
+	isLeaf, oldGrad := t.leaf.Load() != nil, t.gradient()
+	if isLeaf && !dtype.IsFloat() {
+		c.fail("it requires a gradient, which %v can't have", dtype)
+	}
+	converted := func(from *Tensor) array {
+		c.device = from.device
+		return c.convert(c.moveTo(to, c.pin(from)), dtype)
+	}
+	var grad array
+	if oldGrad != nil {
+		grad = converted(oldGrad)
+	}
+	data := converted(t)
+
+	held := newClaim(data.buffer)
+	held.scoped.Store(t.claim.Load().scoped.Load())
+	t.free()
+	t.layout, t.dtype, t.device = data.layout, dtype, to
+	t.owner.Store(true)
+	t.claim.Store(held)
+	if isLeaf {
+		if l := c.makeLeaf(t); oldGrad != nil {
+			l.grad.Store(newOwner(grad, to))
+		}
+	}
+}
