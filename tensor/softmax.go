@@ -1,0 +1,41 @@
+package tensor
+
+// Softmax gives exp(t), scaled so that it adds up to 1 along an axis. It is for floats.
+func (t *Tensor) Softmax(axis int) *Tensor { return t.softmax("Softmax", axis, false) }
+
+// LogSoftmax gives the logarithm of [Tensor.Softmax], and stays accurate where that would underflow.
+func (t *Tensor) LogSoftmax(axis int) *Tensor { return t.softmax("LogSoftmax", axis, true) }
+
+func (t *Tensor) softmax(op string, axis int, log bool) *Tensor {
+	c := begin(op, t)
+	defer c.end()
+	a := c.use(t)
+	c.checkType(floatsOnly, a.dtype)
+	axis = c.axis(axis, max(a.rank(), 1))
+	dst := c.alongRows(a, axis, func(dst, src array) error { return c.device.Softmax(dst.raw(), src.raw(), log) })
+	out := c.result(dst)
+	if r := c.record(out, t); r != nil {
+		result := r.save(dst)
+		r.gradient = func(b *step, grad array) { b.give(0, b.softmaxGrad(grad, b.load(result), axis, log)) }
+	}
+	return out
+}
+
+func (c *call) softmaxGrad(grad, out array, axis int, log bool) array {
+	out = c.contiguous(out.withAnAxis().swappedWithLast(axis)).asRows()
+	return c.alongRows(grad, axis, func(dst, grad array) error {
+		return c.device.SoftmaxGrad(dst.raw(), grad.raw(), out.raw(), log)
+	})
+}
+
+// alongRows gives an array like a, from a kernel that works on the rows of a contiguous matrix.
+// The kernel gets a's lines along an axis as those rows. It is a's last use.
+func (c *call) alongRows(a array, axis int, kernel func(dst, src array) error) array {
+	if a.isEmpty() {
+		return c.allocLike(a.dtype, a.layout)
+	}
+	src := c.contiguous(a.withAnAxis().swappedWithLast(axis))
+	dst := c.reuse(src)
+	c.check(kernel(dst.asRows(), src.asRows()))
+	return c.reshape(c.contiguous(dst.swappedWithLast(axis)), a.shape)
+}
