@@ -31,16 +31,19 @@ func newOperand(a *device.Array) operand {
 	}
 }
 
-// elementwise queues k over the arrays, of which the first is the result. The last has the type of
-// the inputs.
-func (g *gpu) elementwise(k kernel, op uint64, arrays ...*device.Array) error {
+// setArrays takes the result first. The last array has the type of the inputs.
+func (args *elementwiseArgs) setArrays(arrays ...*device.Array) {
 	dst, last := arrays[0], arrays[len(arrays)-1]
-	args := &elementwiseArgs{op: op}
 	var strides [device.MaxOperands][]int
 	for i, a := range arrays {
 		args.operands[i], strides[i] = newOperand(a), a.Strides
 	}
 	args.layout = mergedLayout(packLength(dst.DType, last.DType), dst.Shape, strides[:len(arrays)]...)
+}
+
+func (g *gpu) elementwise(k kernel, op uint64, arrays ...*device.Array) error {
+	args := &elementwiseArgs{op: op}
+	args.setArrays(arrays...)
 	return g.queue(newLaunch(k, ceilDiv(args.layout.packs, blockThreads), args))
 }
 
@@ -60,8 +63,11 @@ func (g *gpu) Unary(op device.UnaryOp, dst, src device.Array) error {
 
 func (g *gpu) Binary(op device.BinaryOp, dst, a, b device.Array) error {
 	k := kernel{"binary", a.DType, "arithmetic"}
-	if op.IsComparison() {
+	switch {
+	case op.IsComparison():
 		k.name = "compare"
+	case op >= device.ReLUGrad:
+		k.source, k.name = "activation", "gradient"
 	}
 	return g.elementwise(k, uint64(op), &dst, &a, &b)
 }

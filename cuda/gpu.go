@@ -13,16 +13,13 @@ import (
 
 // gpu is the device.Device of one card. All its work goes on one stream.
 type gpu struct {
-	device.Indexing
-	device.Layers
-	device.Updates
 	driver  driver.Driver
 	ordinal int
 
 	starting sync.Mutex
 	started  atomic.Bool
 	context  driver.Context
-	partials device.Ptr // the scratch memory of reductions
+	partials device.Ptr // scratch memory, for launches that are queued together
 
 	lost atomic.Pointer[error]
 
@@ -75,6 +72,13 @@ func (g *gpu) start() (err error) {
 	g.modules, g.functions = map[module]driver.Module{}, map[kernel]driver.Function{}
 	g.started.Store(true)
 	return nil
+}
+
+// scratch gives maxPartials × partialBytes of memory. Only launches in one call of queue can count on
+// what it holds.
+func (g *gpu) scratch() (p device.Ptr, err error) {
+	err = g.use(func() error { p = g.partials; return nil })
+	return p, err
 }
 
 func (g *gpu) Alloc(n units.Bytes) (p device.Ptr, err error) {

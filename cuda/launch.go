@@ -18,6 +18,7 @@ const (
 	// blockThreads is BLOCK in the kernels.
 	blockBits    = 8
 	blockThreads = 1 << blockBits
+	warpBits     = 5
 	// maxBlocks fills the largest GPU several times over. Threads loop over the rest of the work.
 	maxBlocks = 4096
 )

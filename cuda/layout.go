@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/gorepl/gorepl/internal/device"
 )
@@ -62,6 +63,13 @@ func contiguous(shape []int) []int {
 		stride *= shape[i]
 	}
 	return strides
+}
+
+// with gives a copy of a shape or its strides that has value at axis.
+func with(list []int, axis, value int) []int {
+	list = slices.Clone(list)
+	list[axis] = value
+	return list
 }
 
 // tiling cuts each matrix of a batch into square tiles.

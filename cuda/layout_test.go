@@ -43,7 +43,10 @@ func TestArgumentsMatchKernels(t *testing.T) {
 		"reduce": reduction, "dot": reduction,
 		"matmul": unsafe.Sizeof(productArgs{}), "sort": unsafe.Sizeof(sortingArgs{}),
 		"ramp": unsafe.Sizeof(rampArgs{}), "random": unsafe.Sizeof(randomArgs{}),
-		"transpose": unsafe.Sizeof(transpositionArgs{}),
+		"transpose": unsafe.Sizeof(transpositionArgs{}), "activation": elementwise, "affine": reduction + 3*8,
+		"softmax": unsafe.Sizeof(softmaxArgs{}), "norm": unsafe.Sizeof(normArgs{}), "scan": unsafe.Sizeof(scanArgs{}),
+		"pick": unsafe.Sizeof(pickingArgs{}), "scatter": unsafe.Sizeof(scatteringArgs{}),
+		"window": unsafe.Sizeof(slidingArgs{}), "update": unsafe.Sizeof(combinationArgs{}),
 	} {
 		text, err := embedded.ReadFile("kernels/" + module{Source: source, DType: device.Float32}.File())
 		check(t, err)
@@ -52,8 +55,12 @@ func TestArgumentsMatchKernels(t *testing.T) {
 			t.Errorf("%s.cu has no kernel that takes one struct", source)
 		}
 		for _, entry := range entries {
-			if string(entry[2]) != strconv.Itoa(int(size)) {
-				t.Errorf("%s takes %s bytes, and Go gives %d", entry[1], entry[2], size)
+			given := size
+			if string(entry[1]) == "adam" {
+				given = unsafe.Sizeof(adamArgs{})
+			}
+			if string(entry[2]) != strconv.Itoa(int(given)) {
+				t.Errorf("%s takes %s bytes, and Go gives %d", entry[1], entry[2], given)
 			}
 		}
 	}

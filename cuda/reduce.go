@@ -42,9 +42,10 @@ func (g *gpu) Reduce(op device.ReduceOp, dst, src device.Array) error {
 	})
 }
 
-// reduce decides how the threads share the work, and queues one stage or two.
-func (g *gpu) reduce(k kernel, args *reductionArgs) error {
-	if err := g.use(func() error { args.partials = g.partials; return nil }); err != nil {
+// reduce decides how the threads share the work, and queues one stage or two. more is the fields
+// that the kernel's parameter adds to Reduction.
+func (g *gpu) reduce(k kernel, args *reductionArgs, more ...uint64) (err error) {
+	if args.partials, err = g.scratch(); err != nil {
 		return err
 	}
 	args.chooseLanes()
@@ -54,6 +55,7 @@ func (g *gpu) reduce(k kernel, args *reductionArgs) error {
 	results := args.kept.packs
 	args.splits = max(1, min(busyBlocks/args.blocks(), maxPartials/results, args.reduced.packs/packsPerLane>>args.laneBits))
 	first := newLaunch(k, args.blocks(), args)
+	first.args = append(first.args, more...)
 	if args.splits == 1 {
 		return g.queue(first)
 	}
@@ -62,7 +64,9 @@ func (g *gpu) reduce(k kernel, args *reductionArgs) error {
 	finish := *args
 	finish.laneBits, finish.laneFrom = min(ceilLog2(args.splits), blockBits), 0
 	k.name += "_finish"
-	return g.queue(first, newLaunch(k, finish.blocks(), &finish))
+	second := newLaunch(k, finish.blocks(), &finish)
+	second.args = append(second.args, more...)
+	return g.queue(first, second)
 }
 
 // chooseLanes decides how many threads of a block share each result, and which. Neighbouring
@@ -70,7 +74,6 @@ func (g *gpu) reduce(k kernel, args *reductionArgs) error {
 // their own when summing down columns.
 func (args *reductionArgs) chooseLanes() {
 	const (
-		warpBits     = 5
 		lineBits     = 3 // eight packs fill a cache line
 		packsPerLane = 4
 	)

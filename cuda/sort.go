@@ -20,6 +20,10 @@ type sortBuffers struct {
 }
 
 func (g *gpu) Sort(values, indices, src device.Array, descending bool, scratch device.Ptr) error {
+	return g.queue(planSort(sortBuffers{values.Data, indices.Data}, src, descending, scratch)...)
+}
+
+func planSort(dst sortBuffers, src device.Array, descending bool, scratch device.Ptr) []launch {
 	if len(src.Shape) == 0 {
 		src.Shape, src.Strides = []int{1}, []int{1}
 	}
@@ -30,7 +34,7 @@ func (g *gpu) Sort(values, indices, src device.Array, descending bool, scratch d
 
 	// Merges go back and forth between the result and the scratch, and the last must end in the result.
 	merges := ceilLog2(runs)
-	buffers := [2]sortBuffers{{values.Data, indices.Data}, {scratch + device.Ptr(8*size), scratch}}
+	buffers := [2]sortBuffers{dst, {scratch + device.Ptr(8*size), scratch}}
 	args := &sortingArgs{
 		to: buffers[merges%2], from: sortBuffers{values: src.Data},
 		runBits: runBits, stride: src.Strides[last], length: newDivisor(length), runs: newDivisor(runs),
@@ -46,5 +50,5 @@ func (g *gpu) Sort(values, indices, src device.Array, descending bool, scratch d
 		pass.from, pass.to, pass.runBits = buffers[(merges-i)%2], buffers[(merges-i-1)%2], runBits+i
 		launches = append(launches, newLaunch(kernel{"sort", src.DType, "merge"}, ceilDiv(size, blockThreads), &pass))
 	}
-	return g.queue(launches...)
+	return launches
 }

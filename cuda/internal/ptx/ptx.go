@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
-	"slices"
 
 	"github.com/gorepl/gorepl/cuda/internal/nvrtc"
 	"github.com/gorepl/gorepl/internal/device"
@@ -22,8 +21,17 @@ type Module struct {
 // File gives the name of the module's PTX, below the folder of the sources.
 func (m Module) File() string { return "ptx/" + m.Source + "_" + m.DType.String() + ".ptx" }
 
-// numeric lists the sources that have no use for Bool.
-var numeric = []string{"unary", "matmul", "dot"}
+// serves reports whether a source has a use for the type.
+func serves(source string, t device.DType) bool {
+	switch source {
+	case "unary", "matmul", "dot":
+		return t != device.Bool
+	case "activation", "affine", "norm", "scatter", "softmax", "update", "window":
+		return t.IsFloat()
+	default:
+		return true
+	}
+}
 
 // Modules lists the modules of the .cu files in sources.
 func Modules(sources fs.FS) ([]Module, error) {
@@ -32,7 +40,7 @@ func Modules(sources fs.FS) ([]Module, error) {
 	for _, file := range files {
 		source := file[:len(file)-len(".cu")]
 		for t := range device.DType(device.DTypes) {
-			if t != device.Bool || !slices.Contains(numeric, source) {
+			if serves(source, t) {
 				modules = append(modules, Module{source, t})
 			}
 		}

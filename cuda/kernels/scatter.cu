@@ -1,0 +1,58 @@
+// Adds elements at their indices, with no atomics: one thread makes each sum, in order. See scatter.go.
+#include "layout.cuh"
+
+using V = Value<T>;
+
+// A line is the elements that differ only along the indexed axis.
+struct Scattering {
+  T* dst;
+  const T* src;
+  const int64* index;
+  const int64* order;  // where each sorted index came from in its line
+  int64 length;        // of a line
+  int64 dst_stride, src_stride, index_stride;
+  Divisor line_count;
+  Layout lines;  // of dst, src and index
+};
+
+// Each thread walks one line.
+KERNEL scatter_lines(const Scattering args) {
+  FOR_EACH(line, args.lines.packs) {
+    const auto at = locate<3>(args.lines, line);
+    const int64* index = args.index + at.offset[2];
+#pragma unroll 1
+    for (int64 i = 0; i < args.length;) {
+      const int64 target = index[i * args.index_stride];
+      T* dst = args.dst + at.offset[0] + target * args.dst_stride;
+      V sum = widen(*dst);
+#pragma unroll 1
+      do {
+        sum += widen(args.src[at.offset[1] + i * args.src_stride]);
+      } while (++i < args.length && index[i * args.index_stride] == target);
+      *dst = convert<T>(sum);
+    }
+  }
+}
+
+// Each line of index is contiguous and sorted. The thread at the start of a run of equals sums the run.
+KERNEL scatter_sorted(const Scattering args) {
+  FOR_EACH(i, args.lines.packs * args.length) {
+    const int64 first = args.line_count.divide(i);
+    const auto at = locate<3>(args.lines, i - first * args.line_count.value);
+    const int64 *index = args.index + at.offset[2], *order = args.order + at.offset[2];
+    const int64 target = index[first];
+    if (first > 0 && index[first - 1] == target) continue;
+
+    // With the end known beforehand, the loads of a long run can overlap.
+    int64 last = first, step = 1;
+    for (; last + step < args.length && index[last + step] == target; step *= 2) last += step;
+    while (step /= 2) {
+      if (last + step < args.length && index[last + step] == target) last += step;
+    }
+    T* dst = args.dst + at.offset[0] + target * args.dst_stride;
+    V sum = widen(*dst);
+#pragma unroll 8
+    for (int64 k = first; k <= last; k++) sum += widen(args.src[at.offset[1] + order[k] * args.src_stride]);
+    *dst = convert<T>(sum);
+  }
+}

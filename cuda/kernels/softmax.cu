@@ -1,0 +1,101 @@
+// Softmax, cross-entropy and their gradients, each in one kernel. See rows.go.
+#include "rows.cuh"
+
+using V = Value<T>;
+constexpr int N = pack_length<T>;
+
+struct Softmax {
+  Rows rows;
+  T* dst;
+  const T *src, *grad;
+  uint64 log;
+  // For cross-entropy.
+  V *losses, *log_sums;
+  const int64* labels;
+  float64 scale;
+};
+
+// Exponentials is a row's largest element, and the sum of exp(x - largest).
+struct Exponentials {
+  V largest, sum;
+};
+
+// exponentials reads the row once: it scales the sum down whenever it meets a larger element.
+DEVICE Exponentials exponentials(const Rows& rows, const T* src, uint64 n) {
+  // Starting from -Inf would make NaN of a masked element.
+  V largest = sizeof(V) == 8 ? V(-1.7976931348623157e308) : V(-3.40282347e38f);
+  float64 total = 0;
+  rows.for_packs<N>(n, [&](uint64 column, int count) {
+    V x[N], before = largest, sum = 0;
+    load(x, src + column, 1, count);
+    FOR_LANES(j, N) if (j < count) largest = fmax(largest, x[j]);
+    FOR_LANES(j, N) if (j < count) sum += exp(x[j] - largest);
+    if (largest > before) total *= exp(before - largest);
+    total += sum;
+  });
+  const V of_row = rows.merge(largest, [](V a, V b) { return fmax(a, b); });
+  return {of_row, rows.sum(V(total) * exp(largest - of_row))};
+}
+
+KERNEL softmax(const Softmax args) {
+  args.rows.for_each([&](uint64 row, uint64 n) {
+    const uint64 start = row * n;
+    const Exponentials e = exponentials(args.rows, args.src + start, n);
+    const V log_sum = log(e.sum), scale = 1 / e.sum;
+    args.rows.for_packs<N>(n, [&](uint64 column, int count) {
+      V x[N];
+      load(x, args.src + start + column, 1, count);
+      FOR_LANES(j, N) x[j] = args.log ? x[j] - e.largest - log_sum : exp(x[j] - e.largest) * scale;
+      store(args.dst + start + column, 1, count, x);
+    });
+  });
+}
+
+// Here src is the result of softmax.
+KERNEL softmax_grad(const Softmax args) {
+  args.rows.for_each([&](uint64 row, uint64 n) {
+    const uint64 start = row * n;
+    float64 total = 0;
+    args.rows.for_packs<N>(n, [&](uint64 column, int count) {
+      V grad[N], out[N] = {}, sum = 0;
+      load(grad, args.grad + start + column, 1, count);
+      if (!args.log) load(out, args.src + start + column, 1, count);
+      FOR_LANES(j, N) sum += args.log ? grad[j] : grad[j] * out[j];
+      total += sum;
+    });
+    const V sum = args.rows.sum(V(total));
+    args.rows.for_packs<N>(n, [&](uint64 column, int count) {
+      V grad[N], out[N];
+      load(grad, args.grad + start + column, 1, count);
+      load(out, args.src + start + column, 1, count);
+      FOR_LANES(j, N) grad[j] = args.log ? grad[j] - exp(out[j]) * sum : out[j] * (grad[j] - sum);
+      store(args.dst + start + column, 1, count, grad);
+    });
+  });
+}
+
+KERNEL cross_entropy(const Softmax args) {
+  args.rows.for_each([&](uint64 row, uint64 n) {
+    const T* logits = args.src + row * n;
+    const Exponentials e = exponentials(args.rows, logits, n);
+    if (n > 0 && args.rows.lane() == 0) {
+      const V log_sum = log(e.sum);
+      args.log_sums[row] = e.largest + log_sum;
+      args.losses[row] = e.largest - widen(logits[args.labels[row]]) + log_sum;
+    }
+  });
+}
+
+KERNEL cross_entropy_grad(const Softmax args) {
+  const V scale = widen(*args.grad) * args.scale;
+  args.rows.for_each([&](uint64 row, uint64 n) {
+    const uint64 start = row * n, label = args.labels[row];
+    const V log_sum = args.log_sums[row];
+    args.rows.for_packs<N>(n, [&](uint64 column, int count) {
+      V x[N];
+      load(x, args.src + start + column, 1, count);
+      FOR_LANES(j, N) x[j] = (exp(x[j] - log_sum) - V(column + j == label)) * scale;
+      store(args.dst + start + column, 1, count, x);
+    });
+  });
+}

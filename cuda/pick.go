@@ -1,0 +1,25 @@
+package cuda
+
+import "github.com/gorepl/gorepl/internal/device"
+
+// pickingArgs is Picking in kernels/pick.cu.
+type pickingArgs struct {
+	dst, src, index device.Ptr
+	stride          int
+	layout          layout
+}
+
+func (g *gpu) Gather(dst, src, index device.Array, axis int) error {
+	args := &pickingArgs{dst: dst.Data, src: src.Data, index: index.Data, stride: src.Strides[axis]}
+	return g.pick("gather", &dst, args, with(src.Strides, axis, 0), index.Strides)
+}
+
+func (g *gpu) Tril(dst, src device.Array) error {
+	rowMinusColumn := append(make([]int, len(dst.Shape)-2), 1, -1)
+	return g.pick("tril", &dst, &pickingArgs{dst: dst.Data, src: src.Data}, src.Strides, rowMinusColumn)
+}
+
+func (g *gpu) pick(name string, dst *device.Array, args *pickingArgs, src, third []int) error {
+	args.layout = mergedLayout(packLength(dst.DType, dst.DType), dst.Shape, contiguous(dst.Shape), src, third)
+	return g.queue(newLaunch(kernel{"pick", dst.DType, name}, ceilDiv(args.layout.packs, blockThreads), args))
+}
