@@ -79,7 +79,7 @@ KERNEL cross_entropy(const Softmax args) {
     const T* logits = args.src + row * n;
     const Exponentials e = exponentials(args.rows, logits, n);
     if (n > 0 && args.rows.lane() == 0) {
-      const V log_sum = log(e.sum);
+      const V log_sum = e.sum == 0 ? V(nanf("")) : log(e.sum);  // a row of -Inf has no softmax
       args.log_sums[row] = e.largest + log_sum;
       args.losses[row] = e.largest - widen(logits[args.labels[row]]) + log_sum;
     }
