@@ -36,6 +36,7 @@ func (c *call) makeLeaf(t *Tensor) *leaf {
 	n.leaf = new(leaf)
 	t.history.Store(newHistory(t, n))
 	t.leaf.Store(n.leaf)
+	t.marked.Store(true)
 	return n.leaf
 }
 
@@ -88,13 +89,12 @@ func (l *leaf) set(grad *Tensor) {
 }
 
 // ZeroGrad forgets t's gradient, so that [Tensor.Grad] is nil, and returns t. The memory goes back at
-// once, unless Grad has given it out: then it lives on as an ordinary tensor, which
-// a [Scope] frees only if both calls were inside it.
+// once, unless Grad has given it out: then it lives on as an ordinary tensor, made where Grad was called.
 func (t *Tensor) ZeroGrad() *Tensor {
 	if l := t.live("ZeroGrad").leaf.Load(); l != nil {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if grad := l.current(); l.lent && grad != nil && !grad.claim.Load().kept.Load() {
+		if grad := l.current(); l.lent && grad != nil {
 			l.lentIn.add(grad)
 		}
 		l.forget()

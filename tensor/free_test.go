@@ -3,7 +3,6 @@ package tensor_test
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
@@ -15,8 +14,8 @@ import (
 
 // thisLine gives the caller's line as errors name it.
 func thisLine() string {
-	_, file, line, _ := runtime.Caller(1)
-	return fmt.Sprintf("%s:%d", filepath.Base(file), line)
+	_, _, line, _ := runtime.Caller(1)
+	return fmt.Sprintf("free_test.go:%d", line)
 }
 
 func TestUseAfterFreeNamesTheLine(t *testing.T) {

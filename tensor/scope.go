@@ -43,8 +43,6 @@ func (t *Tensor) Keep() *Tensor {
 		} else {
 			a.buffer.Release()
 		}
-	default:
-		held.kept.Store(true)
 	}
 	return t
 }

@@ -72,8 +72,7 @@ func withName(name string, err error) error {
 }
 
 func read(name string, src source, want kind, each func(*Array) error) error {
-	src.name = name
-	format, err := recognize(src)
+	format, err := recognize(name, src)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,12 @@ import (
 // Find calls found once for each distinct *T that root holds, with the first path to it. The order
 // is that of fields, indices and sorted keys. name is the start of every path.
 func Find[T any](name string, root any, found func(*Path, *T)) {
-	w := walker{target: reflect.TypeFor[*T](), seen: map[identity]bool{}, leads: map[reflect.Type]bool{}}
+	FindOutside("borrowed", name, root, found)
+}
+
+// FindOutside is Find, but also passes over the fields whose walk tag is tag.
+func FindOutside[T any](tag, name string, root any, found func(*Path, *T)) {
+	w := walker{skip: tag, target: reflect.TypeFor[*T](), seen: map[identity]bool{}, leads: map[reflect.Type]bool{}}
 	w.push(&Path{name: name}, reflect.ValueOf(root))
 	// An explicit stack, because a linked list can be longer than Go's may grow.
 	for len(w.stack) > 0 {
@@ -37,6 +42,7 @@ func Find[T any](name string, root any, found func(*Path, *T)) {
 
 type walker struct {
 	target reflect.Type
+	skip   string // a tag
 	stack  []pending
 	seen   map[identity]bool
 	leads  map[reflect.Type]bool // whether a type can hold the target
@@ -90,7 +96,8 @@ func (w *walker) pushParts(path *Path, v reflect.Value) {
 		w.push(path, v.Elem())
 	case reflect.Struct:
 		for i := range v.NumField() {
-			if field := v.Type().Field(i); field.Tag.Get("walk") != "borrowed" {
+			field := v.Type().Field(i)
+			if tag := field.Tag.Get("walk"); tag != "borrowed" && tag != w.skip {
 				w.push(&Path{parent: path, name: field.Name}, v.Field(i))
 			}
 		}

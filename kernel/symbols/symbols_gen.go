@@ -10,6 +10,8 @@ import (
 	cuda "github.com/gorepl/gorepl/cuda"
 	memview "github.com/gorepl/gorepl/memview"
 	tensor "github.com/gorepl/gorepl/tensor"
+	tensor_nn "github.com/gorepl/gorepl/tensor/nn"
+	tensor_optim "github.com/gorepl/gorepl/tensor/optim"
 )
 
 //go:embed export.zip
@@ -64,5 +66,41 @@ var common = []compiled.Package{
 		{Name: "Where", Value: tensor.Where},
 		{Name: "With", Value: tensor.With},
 		{Name: "Zeros", Value: tensor.Zeros},
+	}},
+	{Path: "github.com/gorepl/gorepl/tensor/nn", Name: "nn", Symbols: []compiled.Symbol{
+		{Name: "CausalAttention", Value: (*tensor_nn.CausalAttention)(nil)},
+		{Name: "ClipGradNorm", Value: tensor_nn.ClipGradNorm},
+		{Name: "Conv2D", Value: (*tensor_nn.Conv2D)(nil)},
+		{Name: "Dropout", Value: (*tensor_nn.Dropout)(nil)},
+		{Name: "Embedding", Value: (*tensor_nn.Embedding)(nil)},
+		{Name: "Eval", Value: tensor_nn.Eval},
+		{Name: "Func", Value: (*tensor_nn.Func)(nil)},
+		{Name: "LayerNorm", Value: (*tensor_nn.LayerNorm)(nil)},
+		{Name: "Linear", Value: (*tensor_nn.Linear)(nil)},
+		{Name: "LoadStateDict", Value: tensor_nn.LoadStateDict},
+		{Name: "Module", Value: (*tensor_nn.Module)(nil)},
+		{Name: "NewCausalAttention", Value: tensor_nn.NewCausalAttention},
+		{Name: "NewConv2D", Value: tensor_nn.NewConv2D},
+		{Name: "NewDropout", Value: tensor_nn.NewDropout},
+		{Name: "NewEmbedding", Value: tensor_nn.NewEmbedding},
+		{Name: "NewLayerNorm", Value: tensor_nn.NewLayerNorm},
+		{Name: "NewLinear", Value: tensor_nn.NewLinear},
+		{Name: "NewSequential", Value: tensor_nn.NewSequential},
+		{Name: "Parameters", Value: tensor_nn.Parameters},
+		{Name: "Sequential", Value: (*tensor_nn.Sequential)(nil)},
+		{Name: "StateDict", Value: tensor_nn.StateDict},
+		{Name: "To", Value: tensor_nn.To},
+		{Name: "Train", Value: tensor_nn.Train},
+	}},
+	{Path: "github.com/gorepl/gorepl/tensor/optim", Name: "optim", Symbols: []compiled.Symbol{
+		{Name: "Adam", Value: (*tensor_optim.Adam)(nil)},
+		{Name: "AdamW", Value: (*tensor_optim.AdamW)(nil)},
+		{Name: "LBFGS", Value: (*tensor_optim.LBFGS)(nil)},
+		{Name: "NewAdam", Value: tensor_optim.NewAdam},
+		{Name: "NewAdamW", Value: tensor_optim.NewAdamW},
+		{Name: "NewLBFGS", Value: tensor_optim.NewLBFGS},
+		{Name: "NewSGD", Value: tensor_optim.NewSGD},
+		{Name: "Optimizer", Value: (*tensor_optim.Optimizer)(nil)},
+		{Name: "SGD", Value: (*tensor_optim.SGD)(nil)},
 	}},
 }

@@ -1,0 +1,23 @@
+package backend
+
+import (
+	"github.com/gorepl/gorepl/internal/device"
+	"github.com/gorepl/gorepl/internal/units"
+)
+
+// Capacity gives the most that d's pool could reserve now, and whether it is the limit that decides.
+func (d *Device) Capacity() (n units.Bytes, limited bool, err error) {
+	effective, total, err := d.Usage()
+	if err != nil {
+		return 0, false, err
+	}
+	stats := d.Pool.Stats()
+	n = stats.Reserved + total - effective
+	if d.ID == device.CPU {
+		n = stats.Reserved + hostHeadroom(stats.Reserved, total)
+	}
+	if stats.Limit > 0 && stats.Limit <= n {
+		return stats.Limit, true, nil
+	}
+	return n, false, nil
+}

@@ -1,0 +1,14 @@
+package pool
+
+import "github.com/gorepl/gorepl/internal/units"
+
+// Footprint gives what the pool reserves for each of many buffers of n bytes.
+func (p *Pool) Footprint(n units.Bytes) units.Bytes {
+	if n == 0 {
+		return 0
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	size := p.segmentSize(n)
+	return size / max(1, size/roundUp(n, alignment))
+}

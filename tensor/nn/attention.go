@@ -1,0 +1,85 @@
+package nn
+
+import (
+	"math"
+
+	"github.com/gorepl/gorepl/tensor"
+)
+
+// CausalAttention is self-attention with several heads, in which each position sees only itself and
+// those before it. It is torch.nn.MultiheadAttention with batch_first and a causal mask.
+type CausalAttention struct {
+	In    *Linear // from dim to the queries, keys and values, dim of each: PyTorch's in_proj
+	Out   *Linear // from dim to dim: PyTorch's out_proj
+	Heads int
+}
+
+// NewCausalAttention returns a CausalAttention of vectors of size dim, which heads must divide. The
+// biases are zeros, and In's weight is Xavier-uniform.
+func NewCausalAttention(dim, heads int) *CausalAttention {
+	checkSizes("NewCausalAttention", dim, heads)
+	checkHeads("NewCausalAttention", dim, heads)
+	return &CausalAttention{
+		In:    &Linear{uniform(math.Sqrt(6/float64(dim+3*dim)), 3*dim, dim), tensor.Zeros(3 * dim).RequireGrad()},
+		Out:   &Linear{uniform(1/math.Sqrt(float64(dim)), dim, dim), tensor.Zeros(dim).RequireGrad()},
+		Heads: heads,
+	}
+}
+
+func checkHeads(op string, dim, heads int) {
+	if heads < 1 || dim%heads != 0 {
+		fail(op, nil, "%d heads cannot share a size of %d equally", heads, dim)
+	}
+}
+
+// Forward takes and gives [batch, time, dim], or [time, dim]. For the gradient it keeps the
+// attention weights, which are [batch, Heads, time, time].
+func (a *CausalAttention) Forward(x *tensor.Tensor) *tensor.Tensor {
+	const op = "CausalAttention.Forward"
+	dim := a.In.Weight.Shape()[1]
+	checkHeads(op, dim, a.Heads)
+	shape := checkLastAxis(op, x, dim)
+	if len(shape) < 2 {
+		fail(op, x, "it must be [batch, time, %d] or [time, %[1]d]", dim)
+	}
+	last := len(shape) - 1
+	time, each := shape[last-1], dim/a.Heads
+	byHead := func(t *tensor.Tensor) *tensor.Tensor {
+		return t.Reshape(append(shape[:last:last], a.Heads, each)...).Transpose(-3, -2)
+	}
+
+	// Three products rather than one, whose slices would each have a gradient of the whole's size.
+	queries := a.project(x, 0, dim).MulInPlace(1 / math.Sqrt(float64(each)))
+	keys, values := a.project(x, dim, 2*dim), a.project(x, 2*dim, 3*dim)
+
+	scores := byHead(queries).MatMul(byHead(keys).Transpose(-2, -1))
+	defer scores.Free()
+	mask := causalMask(time, scores)
+	defer mask.Free()
+	weights := scores.AddInPlace(mask).Softmax(-1)
+	scores.Free()
+
+	mixed := weights.MatMul(byHead(values))
+	defer mixed.Free()
+	joined := reshaped(mixed.Transpose(-3, -2), shape...)
+	mixed.Free()
+	return a.Out.Forward(joined)
+}
+
+// project applies the rows of In from lo to hi.
+func (a *CausalAttention) project(x *tensor.Tensor, lo, hi int) *tensor.Tensor {
+	part := Linear{Weight: a.In.Weight.Slice(0, lo, hi)}
+	if a.In.Bias != nil {
+		part.Bias = a.In.Bias.Slice(0, lo, hi)
+	}
+	return part.Forward(x)
+}
+
+// causalMask is 0 on and below the diagonal, and minus infinity above it.
+func causalMask(n int, like *tensor.Tensor) *tensor.Tensor {
+	ones := tensor.With(like.DType(), like.Device()).Ones(n, n)
+	defer ones.Free()
+	lower := ones.Tril()
+	defer lower.Free()
+	return lower.Log()
+}

@@ -1,0 +1,142 @@
+package nn
+
+import (
+	"math"
+
+	"github.com/gorepl/gorepl/tensor"
+)
+
+// Linear multiplies the last axis of its input by a matrix, and adds a bias.
+type Linear struct {
+	Weight *tensor.Tensor // [out, in]
+	Bias   *tensor.Tensor // [out], or nil for none
+}
+
+// NewLinear returns a Linear whose values are uniform within ±1/√in.
+func NewLinear(in, out int) *Linear {
+	checkSizes("NewLinear", in, out)
+	bound := 1 / math.Sqrt(float64(in))
+	return &Linear{Weight: uniform(bound, out, in), Bias: uniform(bound, out)}
+}
+
+// Forward takes […, in] and gives […, out].
+func (l *Linear) Forward(x *tensor.Tensor) *tensor.Tensor {
+	weight := l.Weight.T()
+	checkLastAxis("Linear.Forward", x, weight.Shape()[0])
+	return addBias(x.MatMul(weight), l.Bias)
+}
+
+// addBias changes y, which no gradient needs.
+func addBias(y, bias *tensor.Tensor) *tensor.Tensor {
+	if bias == nil {
+		return y
+	}
+	return y.AddInPlace(bias)
+}
+
+// Conv2D convolves images with square filters, and adds a bias to each channel.
+type Conv2D struct {
+	Weight          *tensor.Tensor // [out, in, size, size]
+	Bias            *tensor.Tensor // [out], or nil for none
+	Stride, Padding int
+}
+
+// NewConv2D returns a Conv2D from in channels to out, whose values are uniform within ±1/√(in·size²).
+func NewConv2D(in, out, size, stride, padding int) *Conv2D {
+	checkSizes("NewConv2D", in, out, size)
+	if stride < 1 || padding < 0 {
+		fail("NewConv2D", nil, "the stride must be at least 1 and the padding at least 0, but they are %d and %d", stride, padding)
+	}
+	bound := 1 / math.Sqrt(float64(in*size*size))
+	return &Conv2D{Weight: uniform(bound, out, in, size, size), Bias: uniform(bound, out), Stride: stride, Padding: padding}
+}
+
+// Forward takes [batch, in, height, width] and gives [batch, out, rows, columns].
+func (c *Conv2D) Forward(x *tensor.Tensor) *tensor.Tensor {
+	y := x.Conv2D(c.Weight, c.Stride, c.Padding)
+	if c.Bias == nil {
+		return y
+	}
+	return addBias(y, c.Bias.Reshape(-1, 1, 1))
+}
+
+// Embedding is a table of vectors.
+type Embedding struct {
+	Weight *tensor.Tensor // [n, dim]
+}
+
+// NewEmbedding returns a table of n vectors of dim standard normal values.
+func NewEmbedding(n, dim int) *Embedding {
+	checkSizes("NewEmbedding", n, dim)
+	return &Embedding{Weight: tensor.Randn(n, dim).RequireGrad()}
+}
+
+// Forward takes integers of any shape, and gives their vectors along one more axis.
+func (e *Embedding) Forward(index *tensor.Tensor) *tensor.Tensor {
+	rows := e.Weight.IndexSelect(0, index.Reshape(index.Size()))
+	return reshaped(rows, append(index.Shape(), e.Weight.Shape()[1:]...)...)
+}
+
+// reshaped takes over x, which no gradient needs, and gives an owner rather than a view, so that
+// freeing a layer's result gives its memory back.
+func reshaped(x *tensor.Tensor, shape ...int) *tensor.Tensor {
+	defer x.Free()
+	view := x.Reshape(shape...)
+	defer view.Free()
+	return view.Contiguous()
+}
+
+// LayerNorm gives the last axis of its input mean 0 and variance 1, and then scales and shifts it.
+type LayerNorm struct {
+	Weight, Bias *tensor.Tensor // [dim]
+	Eps          float64        // is added to the variance; 1e-5 at first
+}
+
+// NewLayerNorm returns a LayerNorm whose Weight is ones and whose Bias is zeros.
+func NewLayerNorm(dim int) *LayerNorm {
+	checkSizes("NewLayerNorm", dim)
+	return &LayerNorm{Weight: tensor.Ones(dim).RequireGrad(), Bias: tensor.Zeros(dim).RequireGrad(), Eps: 1e-5}
+}
+
+// Forward takes and gives […, dim].
+func (l *LayerNorm) Forward(x *tensor.Tensor) *tensor.Tensor {
+	return x.LayerNorm(l.Weight, l.Bias, l.Eps)
+}
+
+// Dropout zeroes elements at random while training, and scales up the rest to keep the mean.
+type Dropout struct {
+	P float64 // the chance that an element is zeroed
+
+	// A pointer, so that Eval can reach it in a Dropout that a model holds by value.
+	mode *mode
+}
+
+type mode struct{ evaluating bool }
+
+// NewDropout returns a Dropout that is training until [Eval].
+func NewDropout(p float64) *Dropout {
+	checkChance("NewDropout", p)
+	return &Dropout{P: p, mode: new(mode)}
+}
+
+func checkChance(op string, p float64) {
+	if !(p >= 0 && p <= 1) {
+		fail(op, nil, "the chance must be from 0 to 1, but is %v", p)
+	}
+}
+
+// Forward gives x itself after [Eval], or if P is 0. For the gradient it keeps a byte an element.
+func (d *Dropout) Forward(x *tensor.Tensor) *tensor.Tensor {
+	checkChance("Dropout.Forward", d.P)
+	switch {
+	case d.P == 0 || d.mode != nil && d.mode.evaluating:
+		return x
+	case d.P == 1:
+		return x.Mul(0)
+	}
+	noise := tensor.With(x.Device()).Rand(x.Shape()...)
+	defer noise.Free()
+	stays := noise.Ge(d.P)
+	noise.Free()
+	return tensor.Where(stays, x, 0).MulInPlace(1 / (1 - d.P))
+}

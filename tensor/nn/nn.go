@@ -1,0 +1,81 @@
+// Package nn has the layers of neural networks, with PyTorch's shapes and initial values.
+//
+// A model is any value that holds layers and tensors in its fields, exported or not, and in its
+// slices, arrays, maps and interfaces. Nothing needs registering. What only a closure holds is not
+// part of a model, and nor is an optimizer's state.
+//
+// Layers are made in Float32 on the default device; [To] changes either.
+package nn
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gorepl/gorepl/internal/gls"
+	"github.com/gorepl/gorepl/tensor"
+)
+
+// Module is a layer, or a model that can stand as one.
+type Module interface {
+	Forward(x *tensor.Tensor) *tensor.Tensor
+}
+
+// Func makes a [Module] of a function, as in nn.Func((*tensor.Tensor).ReLU).
+type Func func(x *tensor.Tensor) *tensor.Tensor
+
+// Forward calls f.
+func (f Func) Forward(x *tensor.Tensor) *tensor.Tensor { return f(x) }
+
+// Sequential gives each of its layers the result of the one before.
+type Sequential struct {
+	Layers []Module
+}
+
+// NewSequential returns a Sequential of modules.
+func NewSequential(modules ...Module) *Sequential {
+	if i := slices.Index(modules, nil); i >= 0 {
+		fail("NewSequential", nil, "module %d is nil", i)
+	}
+	return &Sequential{Layers: slices.Clone(modules)}
+}
+
+// Forward runs the layers in order.
+func (s *Sequential) Forward(x *tensor.Tensor) *tensor.Tensor {
+	for _, layer := range s.Layers {
+		x = layer.Forward(x)
+	}
+	return x
+}
+
+// fail panics as a tensor operation does. x is the layer's input, if it has one.
+func fail(op string, x *tensor.Tensor, format string, args ...any) {
+	e := &tensor.Error{Op: op, Err: fmt.Errorf(format, args...)}
+	if x != nil {
+		e.Shapes = [][]int{x.Shape()}
+		e.Err = fmt.Errorf("the input is %v%v, but %w", x.DType(), x.Shape(), e.Err)
+	}
+	if site := gls.Here(); site != nil {
+		e.Site = site.String()
+	}
+	panic(e)
+}
+
+func checkSizes(op string, sizes ...int) {
+	if slices.Min(sizes) < 1 {
+		fail(op, nil, "every size must be at least 1, but they are %v", sizes)
+	}
+}
+
+// checkLastAxis gives the shape of x.
+func checkLastAxis(op string, x *tensor.Tensor, size int) []int {
+	shape := x.Shape()
+	if len(shape) == 0 || shape[len(shape)-1] != size {
+		fail(op, x, "its last axis must have size %d", size)
+	}
+	return shape
+}
+
+// uniform makes a parameter with values between -bound and bound.
+func uniform(bound float64, shape ...int) *tensor.Tensor {
+	return tensor.Rand(shape...).MulInPlace(2 * bound).SubInPlace(bound).RequireGrad()
+}

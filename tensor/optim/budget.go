@@ -1,0 +1,200 @@
+package optim
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/gorepl/gorepl/internal/backend"
+	"github.com/gorepl/gorepl/internal/units"
+	"github.com/gorepl/gorepl/internal/update"
+	"github.com/gorepl/gorepl/tensor"
+)
+
+func init() {
+	update.StateOf = func(v any) update.State {
+		if o, ok := v.(interface{ usage() usage }); ok {
+			return o.usage()
+		}
+		return nil
+	}
+}
+
+// buffers are some of one size.
+type buffers struct {
+	device tensor.Device
+	each   units.Bytes
+	count  int
+}
+
+// plenty is where sizes stop growing, so that a History of math.MaxInt does not overflow them.
+const plenty = units.Bytes(math.MaxInt64 / 4)
+
+func times(count int, each units.Bytes) units.Bytes {
+	if each > 0 && units.Bytes(count) > plenty/each {
+		return plenty
+	}
+	return units.Bytes(count) * each
+}
+
+// usage is an optimizer's memory at one moment. It is the [update.State] of memory reports.
+type usage struct {
+	name    string // such as "Adam"
+	params  parameters
+	state   []*tensor.Tensor // what there is now
+	plan    []buffers        // what there will be
+	working units.Bytes
+	// withHistory gives the plan for another History. It is nil if there is no such setting.
+	withHistory func(int) []buffers
+	history     int
+	smaller     string // how else to need less
+}
+
+func (u usage) Device() tensor.Device {
+	if i := slices.IndexFunc(u.params, isLive); i >= 0 {
+		return u.params[i].Device()
+	}
+	return tensor.CPU
+}
+
+func (u usage) Size() units.Bytes { return bytesOf(u.state...) }
+
+func (u usage) Bound() (n units.Bytes) {
+	for _, b := range u.plan {
+		n += times(b.count, b.each)
+	}
+	return n
+}
+
+func (u usage) Needs() units.Bytes { return u.needsOn(u.Device(), u.plan) }
+
+// footprint is what the pool of d reserves for plan.
+func footprint(d tensor.Device, plan []buffers) (n units.Bytes) {
+	for _, b := range plan {
+		if b.device == d {
+			n += times(b.count, opened(d).Pool.Footprint(b.each))
+		}
+	}
+	return n
+}
+
+// smallTensors is a segment of the pool, for a step's scalars.
+const smallTensors = 2 * units.MiB
+
+// needsOn errs on the high side, because advice that still runs out of memory is worse than none.
+func (u usage) needsOn(d tensor.Device, plan []buffers) units.Bytes {
+	// Going backward takes gradients of the forward pass's results, a few at a time, and two of the
+	// parameter whose turn it is.
+	var largest units.Bytes
+	for _, b := range u.params.stateLike(1) {
+		largest = max(largest, footprint(d, []buffers{b}))
+	}
+	state := footprint(d, plan)
+	gaps := state / 32
+	return state + gaps + u.working + u.working/2 + 2*largest + smallTensors
+}
+
+func (u usage) HistoryThatFits(n units.Bytes) (history int, ok bool) {
+	if u.withHistory == nil {
+		return 0, false
+	}
+	d := u.Device()
+	fixed := u.needsOn(d, u.withHistory(0))
+	each := u.needsOn(d, u.withHistory(1)) - fixed
+	if each == 0 {
+		return u.history, true
+	}
+	// each is rounded down, so the quotient can be one too many.
+	history = int(max(n-fixed, 0) / each)
+	if history > 0 && u.needsOn(d, u.withHistory(history)) > n {
+		history--
+	}
+	return history, true
+}
+
+// A budget is what an optimizer remembers in order to warn that its state cannot fit.
+type budget struct {
+	checked  units.Bytes // the bound at the last check
+	measured bool
+	working  units.Bytes // what the graph of the loss was seen to hold
+}
+
+// measuring gives a loss that also notes how much memory it takes.
+func (b *budget) measuring(u usage, loss func() *tensor.Tensor) func() *tensor.Tensor {
+	d := u.Device()
+	capacity, _, _ := opened(d).Capacity() // a lost device says so to the next operation
+	live := func() units.Bytes {
+		if u.Bound() > capacity/4 {
+			backend.Collect() // memory is tight, so garbage must not count
+		}
+		return used(d)
+	}
+	return func() *tensor.Tensor {
+		before := live()
+		result := loss()
+		b.working, b.measured = max(live()-before, 0), true
+		return result
+	}
+}
+
+// check warns once for each bound, so on the first step and after a change of settings.
+func (b *budget) check(u usage) {
+	bound := u.Bound()
+	if bound == b.checked {
+		return
+	}
+	b.checked = bound
+	var devices []tensor.Device
+	for _, planned := range u.plan {
+		if planned.count > 0 && !slices.Contains(devices, planned.device) {
+			devices = append(devices, planned.device)
+			u.warn(planned.device)
+		}
+	}
+}
+
+func (u usage) warn(d tensor.Device) {
+	capacity, limited, err := opened(d).Capacity()
+	if err != nil {
+		return // a lost device says so to the next operation
+	}
+	var own units.Bytes
+	for _, t := range u.state {
+		if isLive(t) && t.Device() == d {
+			own += bytesOf(t)
+		}
+	}
+	state := footprint(d, u.plan)
+	if state+u.working <= capacity-used(d)+own {
+		return
+	}
+	backend.Collect() // garbage is not in the way
+	others := used(d) - own
+	room := max(capacity-others, 0)
+	if state+u.working <= room {
+		return
+	}
+
+	where := fmt.Sprintf("on %v", d)
+	if limited {
+		where += fmt.Sprintf(" under the memory limit of %v", capacity)
+	}
+	advice := u.smaller
+	if history, _ := u.HistoryThatFits(room); history > 0 {
+		advice = fmt.Sprintf("History = %d would fit", history)
+	}
+	fmt.Fprintf(os.Stderr, "warning: the state of %s will reach %v, which cannot fit: %v is left %s.\n%s, or these settings in about %v.\n",
+		u.name, u.Bound(), max(room-u.working, 0), where, advice, u.needsOn(d, u.plan)+others)
+}
+
+// opened is for a device that holds a tensor, and so is open already.
+func opened(d tensor.Device) *backend.Device {
+	open, err := backend.Open(d)
+	if err != nil {
+		fail("Step", "%w", err)
+	}
+	return open
+}
+
+func used(d tensor.Device) units.Bytes { return opened(d).Pool.Stats().Used }

@@ -1,0 +1,209 @@
+package optim
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gorepl/gorepl/internal/update"
+	"github.com/gorepl/gorepl/tensor"
+)
+
+// LBFGS follows torch.optim.LBFGS without a line search. Its state grows by two copies of the
+// parameters at each iteration, up to History of them, and has three working copies besides. The
+// parameters must have one type and one device.
+type LBFGS struct {
+	LR              float64 // the learning rate
+	History         int     // how many iterations it remembers; 100 at first. Lowering it frees the oldest at the next Step
+	MaxIter         int     // the most iterations in one Step; 20 at first
+	ToleranceGrad   float64 // Step stops once no element of the gradient is larger; 1e-7 at first
+	ToleranceChange float64 // Step stops once the loss or the parameters change by less; 1e-9 at first
+
+	params parameters `walk:"borrowed"`
+
+	// Each of these tensors is a vector with the elements of all the parameters.
+	history   []pair         `walk:"state"` // the oldest first
+	gradient  *tensor.Tensor `walk:"state"`
+	previous  *tensor.Tensor `walk:"state"` // the gradient before the last move
+	direction *tensor.Tensor `walk:"state"` // of the last move
+
+	iterations int
+	length     float64 // of the last move, in units of direction
+	scale      float64 // the first guess at the inverse Hessian is this times the identity
+	budget     budget
+}
+
+// A pair is one move of the parameters, and the change that it made to the gradient.
+type pair struct {
+	move, change *tensor.Tensor
+	curvature    float64 // their dot product
+}
+
+const (
+	lbfgsStep     = "LBFGS.Step"
+	workingCopies = 3
+	// leastCurvature is PyTorch's: a pair with less would make the inverse Hessian blow up.
+	leastCurvature = 1e-10
+)
+
+// NewLBFGS returns an LBFGS of params with learning rate lr.
+func NewLBFGS(params []*tensor.Tensor, lr float64) *LBFGS {
+	o := &LBFGS{
+		LR: lr, History: 100, MaxIter: 20, ToleranceGrad: 1e-7, ToleranceChange: 1e-9,
+		params: newParameters("NewLBFGS", params),
+	}
+	o.check("NewLBFGS")
+	return o
+}
+
+// Step makes up to MaxIter iterations, each of which clears the gradients, evaluates the loss, goes
+// backward and updates the parameters. It returns the first loss. One that fails leaves o usable,
+// with the iterations that it had finished.
+func (o *LBFGS) Step(loss func() *tensor.Tensor) float64 {
+	o.check(lbfgsStep)
+	o.forget(o.History)
+	first := o.evaluate(loss)
+	if largest(o.gradient) <= o.ToleranceGrad {
+		return first
+	}
+	for iteration, current := 1, first; ; iteration++ {
+		o.aim()
+		if dot(o.gradient, o.direction) > -o.ToleranceChange {
+			return first
+		}
+		o.eachPart(o.direction, func(p, part *tensor.Tensor) { update.Combine(lbfgsStep, p, 1, p, o.length, part) })
+		if iteration >= o.MaxIter {
+			return first
+		}
+		before := current
+		current = o.evaluate(loss)
+		// PyTorch allows a quarter more evaluations than iterations, rounded down.
+		if iteration+1-o.MaxIter >= o.MaxIter/4 || largest(o.gradient) <= o.ToleranceGrad ||
+			o.length*largest(o.direction) <= o.ToleranceChange || math.Abs(current-before) < o.ToleranceChange {
+			return first
+		}
+	}
+}
+
+// ZeroGrad clears the gradients of the parameters.
+func (o *LBFGS) ZeroGrad() { o.params.zeroGrad() }
+
+func (o *LBFGS) check(op string) {
+	checkSettings(op, o.settings())
+	if o.History < 1 || o.MaxIter < 1 {
+		fail(op, "History is %d and MaxIter is %d, but both must be at least 1", o.History, o.MaxIter)
+	}
+	for i, p := range o.params {
+		if first := o.params[0]; p.DType() != first.DType() || p.Device() != first.Device() {
+			fail(op, "the parameters must have one type and one device, but the first is %s on %v and parameter %d is %s on %v",
+				describe(first), first.Device(), i, describe(p), p.Device())
+		}
+	}
+}
+
+// evaluate gives the loss, and leaves its gradient in o.gradient.
+func (o *LBFGS) evaluate(loss func() *tensor.Tensor) float64 {
+	if !o.budget.measured && loss != nil {
+		loss = o.budget.measuring(o.usage(), loss)
+	}
+	value := o.params.evaluate(lbfgsStep, loss)
+	o.budget.check(o.usage())
+	o.prepare()
+	o.eachPart(o.gradient, func(p, part *tensor.Tensor) {
+		if grad := gradOf(p); grad != nil {
+			part.CopyFrom(grad)
+		} else {
+			part.Fill(0)
+		}
+	})
+	return value
+}
+
+// eachPart calls f with each parameter, and a view of its part of vector.
+func (o *LBFGS) eachPart(vector *tensor.Tensor, f func(p, part *tensor.Tensor)) {
+	start := 0
+	for _, p := range o.params {
+		end := start + p.Size()
+		f(p, vector.Slice(0, start, end).Reshape(p.Shape()...))
+		start = end
+	}
+}
+
+// aim chooses the direction and the length of the next move.
+func (o *LBFGS) aim() {
+	iterations := o.iterations
+	if iterations == 0 {
+		magnitudes := o.gradient.Abs()
+		defer magnitudes.Free()
+		o.scale, o.length = 1, min(1, 1/item(magnitudes.Sum()))*o.LR
+	} else {
+		o.remember()
+		o.length = o.LR
+	}
+	o.previous.CopyFrom(o.gradient)
+
+	// The two loops multiply the gradient by the inverse Hessian that the history implies.
+	d := o.direction.CopyFrom(o.gradient).MulInPlace(-1)
+	weights := make([]float64, len(o.history))
+	for i, h := range slices.Backward(o.history) {
+		weights[i] = dot(h.move, d) / h.curvature
+		update.Combine(lbfgsStep, d, 1, d, -weights[i], h.change)
+	}
+	d.MulInPlace(o.scale)
+	for i, h := range o.history {
+		update.Combine(lbfgsStep, d, 1, d, weights[i]-dot(h.change, d)/h.curvature, h.move)
+	}
+	o.iterations = iterations + 1
+}
+
+// remember adds the last move to the history, which once it is full allocates nothing.
+func (o *LBFGS) remember() {
+	var b batch
+	defer b.undo()
+	full, newest := len(o.history) >= o.History, pair{}
+	if !full {
+		newest.move, newest.change = b.empty(o.gradient, o.size()), b.empty(o.gradient, o.size())
+	}
+	// Until aim ends, the working copies are not those of any move, so a failure must start afresh.
+	o.iterations = 0
+	change := o.previous
+	update.Combine(lbfgsStep, change, 1, o.gradient, -1, o.previous)
+	curvature := o.length * dot(change, o.direction)
+	if !(curvature > leastCurvature) {
+		return
+	}
+	o.scale = curvature / dot(change, change)
+	if full {
+		newest = o.history[0]
+		o.history = slices.Delete(o.history, 0, 1)
+	}
+	newest.curvature = curvature
+	newest.change.CopyFrom(change)
+	newest.move.CopyFrom(o.direction).MulInPlace(o.length)
+	o.history = append(o.history, newest)
+	b.commit()
+}
+
+// forget frees all but the newest n pairs.
+func (o *LBFGS) forget(n int) {
+	extra := max(len(o.history)-n, 0)
+	for _, h := range o.history[:extra] {
+		free(h.move, h.change)
+	}
+	o.history = slices.Delete(o.history, 0, extra)
+}
+
+func dot(a, b *tensor.Tensor) float64 { return item(a.MatMul(b)) }
+
+// largest gives the greatest magnitude in t, without a copy of it.
+func largest(t *tensor.Tensor) float64 {
+	if t.Size() == 0 {
+		return 0
+	}
+	return max(item(t.Max()), -item(t.Min()))
+}
+
+// item reads and frees t.
+func item(t *tensor.Tensor) float64 {
+	defer t.Free()
+	return t.Item()
+}

@@ -1,0 +1,145 @@
+// Package optim has optimizers that follow PyTorch's: SGD, Adam, AdamW and L-BFGS.
+//
+// Settings are fields, which may change between steps. Parameters are updated in place. An
+// optimizer's state outlives every [tensor.Scope]; the builtin free, or memview.Free, frees the state
+// and never the parameters, after which the optimizer starts afresh. An optimizer is for one
+// goroutine at a time.
+package optim
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gorepl/gorepl/internal/gls"
+	"github.com/gorepl/gorepl/internal/units"
+	"github.com/gorepl/gorepl/internal/update"
+	"github.com/gorepl/gorepl/tensor"
+)
+
+// Optimizer is what all the optimizers can do. All but [LBFGS] also have Update.
+type Optimizer interface {
+	// Step clears the gradients, evaluates the loss, goes backward, updates the parameters and
+	// returns the loss. One that fails leaves the optimizer usable.
+	Step(loss func() *tensor.Tensor) float64
+	// ZeroGrad clears the gradients of the parameters.
+	ZeroGrad()
+	// StateBytes gives the size that the state will reach, without allocating it. The first step
+	// warns on standard error if that cannot fit.
+	StateBytes() units.Bytes
+	// StateDict gives the settings, and views of the state, for [tensor.SaveAll].
+	StateDict() map[string]*tensor.Tensor
+	// LoadStateDict copies in what StateDict gave. If it fails, nothing has changed.
+	LoadStateDict(m map[string]*tensor.Tensor) error
+}
+
+// parameters are the distinct tensors that an optimizer trains.
+type parameters []*tensor.Tensor
+
+func newParameters(op string, given []*tensor.Tensor) parameters {
+	if len(given) == 0 {
+		fail(op, "there are no parameters; a tensor becomes one with RequireGrad")
+	}
+	var params parameters
+	seen := map[*tensor.Tensor]bool{}
+	for i, p := range given {
+		switch facts := update.Describe(p); {
+		case !facts.Live:
+			fail(op, "parameter %d is nil or has been freed", i)
+		case facts.Computed:
+			fail(op, "parameter %d, %s, is the result of an operation; call RequireGrad last, or Detach first", i, describe(p))
+		case !seen[p]:
+			params, seen[p] = append(params, p), true
+		}
+	}
+	return params
+}
+
+func (params parameters) zeroGrad() {
+	for _, p := range params {
+		p.ZeroGrad()
+	}
+}
+
+// evaluate leaves the gradients of loss in the parameters, and gives its value. It frees nothing that
+// loss made, because the caller may have kept any of it.
+func (params parameters) evaluate(op string, loss func() *tensor.Tensor) float64 {
+	switch {
+	case len(params) == 0:
+		fail(op, "the optimizer is a zero value; make one with its New function")
+	case loss == nil:
+		fail(op, "the function is nil")
+	}
+	params.zeroGrad()
+	result := loss()
+	if result == nil {
+		fail(op, "the function returned nil instead of the loss")
+	}
+	result.Backward()
+	return result.Item()
+}
+
+// stateLike lists n buffers for each parameter that is being trained.
+func (params parameters) stateLike(n int) (all []buffers) {
+	for _, p := range params {
+		if facts := update.Describe(p); facts.Live && facts.Parameter {
+			all = append(all, buffers{p.Device(), bytesOf(p), n})
+		}
+	}
+	return all
+}
+
+// A setting is a field that an optimizer checks before a step and keeps in its StateDict.
+type setting struct {
+	name  string
+	value *float64
+	below float64 // it is at least 0, and less than this
+}
+
+func (s setting) check(v float64) error {
+	if v >= 0 && v < s.below {
+		return nil
+	}
+	return fmt.Errorf("%s is %v, but must be at least 0 and less than %v", s.name, v, s.below)
+}
+
+func checkSettings(op string, settings []setting) {
+	for _, s := range settings {
+		if err := s.check(*s.value); err != nil {
+			fail(op, "%w", err)
+		}
+	}
+}
+
+func fail(op, format string, args ...any) {
+	e := &tensor.Error{Op: op, Err: fmt.Errorf(format, args...)}
+	if site := gls.Here(); site != nil {
+		e.Site = site.String()
+	}
+	panic(e)
+}
+
+func gradOf(p *tensor.Tensor) *tensor.Tensor { return update.Grad("Update", p).(*tensor.Tensor) }
+
+func describe(t *tensor.Tensor) string { return fmt.Sprint(t.DType(), t.Shape()) }
+
+func isLive(t *tensor.Tensor) bool { return update.Describe(t).Live }
+
+func allLive(ts ...*tensor.Tensor) bool {
+	return !slices.ContainsFunc(ts, func(t *tensor.Tensor) bool { return !isLive(t) })
+}
+
+// bytesOf counts nothing for a tensor that is nil or freed.
+func bytesOf(ts ...*tensor.Tensor) (n units.Bytes) {
+	for _, t := range ts {
+		if isLive(t) {
+			n += units.Bytes(t.Size() * t.DType().Size())
+		}
+	}
+	return n
+}
+
+func free(ts ...*tensor.Tensor) {
+	for _, t := range ts {
+		t.Free()
+	}
+}
