@@ -89,13 +89,14 @@ func (v convolution) sizes() (filters, patch, positions int) {
 
 func (v convolution) isEmpty() bool { return slices.Contains(v.images, 0) || v.filters[0] == 0 }
 
-// inChunks calls step for each range of images in turn, with room for their patches. step may
-// allocate extra elements for each image.
-func (v convolution) inChunks(c *call, extra int, step func(c *call, lo, hi int, patches array)) {
+// inChunks calls step for each range of images in turn, with room for their patches.
+func (v convolution) inChunks(c *call, step func(c *call, lo, hi int, patches array)) {
 	_, patch, positions := v.sizes()
 	c.checkShape([]int{patch, positions})
 	n := v.images[0]
-	chunk := c.perChunk(n, (patch*positions+extra)*v.dtype.Size())
+	// A product with few columns would spend its time reading the filters.
+	const minColumns = 256
+	chunk := max(c.perChunk(n, patch*positions*v.dtype.Size()), min(minColumns/positions, n))
 	c.briefly(func(c *call) {
 		patches := c.alloc(v.dtype, []int{chunk, patch, positions})
 		for lo := 0; lo < n; lo += chunk {
@@ -115,8 +116,21 @@ func (c *call) flatImages(a array) array {
 	return c.reshape(c.contiguous(a), []int{a.shape[0], a.shape[1], a.shape[2] * a.shape[3]})
 }
 
+// sideBySide makes one wide matrix of a batch of them.
+func (c *call) sideBySide(batch array) array {
+	batch.layout = batch.swapped(0, 1)
+	return c.reshape(batch, []int{batch.shape[0], batch.shape[1] * batch.shape[2]})
+}
+
 // timesEach sets dst to the product of one matrix and each of a batch.
 func (c *call) timesEach(dst, matrix, batch array) {
+	// Below this many columns, one wide product saves more than its copies cost.
+	const narrow = 64
+	if batch.shape[0] > 1 && batch.shape[2] < narrow {
+		dst.layout = dst.swapped(0, 1)
+		c.copy(dst, c.reshape(c.matMul(matrix, c.sideBySide(batch)), dst.shape))
+		return
+	}
 	c.expand(&matrix, []int{batch.shape[0], matrix.shape[0], matrix.shape[1]})
 	c.check(c.device.MatMul(dst.raw(), matrix.raw(), batch.raw()))
 }
@@ -129,7 +143,7 @@ func (v convolution) forward(c *call, images, weight array) array {
 	}
 	weight = c.reshape(c.convert(weight, v.dtype), []int{filters, patch})
 	out := c.flatImages(dst)
-	v.inChunks(c, 0, func(c *call, lo, hi int, patches array) {
+	v.inChunks(c, func(c *call, lo, hi int, patches array) {
 		v.unfold(c, patches, images.part(0, lo, hi))
 		c.timesEach(out.part(0, lo, hi), weight, patches)
 	})
@@ -143,7 +157,7 @@ func (v convolution) imagesGrad(c *call, grad, weight array) array {
 	filters, patch, _ := v.sizes()
 	dst := c.alloc(v.dtype, v.images)
 	transposed := c.reshape(c.convert(weight, v.dtype), []int{filters, patch}).flipped()
-	v.inChunks(c, 0, func(c *call, lo, hi int, patches array) {
+	v.inChunks(c, func(c *call, lo, hi int, patches array) {
 		c.timesEach(patches, transposed, c.flatImages(grad.part(0, lo, hi)))
 		c.check(c.device.Fold(new(dst.part(0, lo, hi)).raw(), patches.raw(), v.window))
 	})
@@ -155,15 +169,17 @@ func (v convolution) weightGrad(c *call, grad, images array) array {
 	if v.isEmpty() {
 		return dst
 	}
-	filters, patch, _ := v.sizes()
+	filters, patch, positions := v.sizes()
 	total := c.reshape(dst, []int{filters, patch})
-	v.inChunks(c, filters*patch, func(c *call, lo, hi int, patches array) {
+	v.inChunks(c, func(c *call, lo, hi int, patches array) {
 		v.unfold(c, patches, images.part(0, lo, hi))
-		shares := c.matMul(c.flatImages(grad.part(0, lo, hi)), patches.flipped())
-		if hi-lo > 1 {
-			shares = c.reduce(opSum, shares, []int{0})
+		grad := c.flatImages(grad.part(0, lo, hi))
+		// Either way the temporary is no larger than the patches: a copy of them, or each image's share.
+		if hi-lo == 1 || positions < filters {
+			c.binaryInPlace(opAdd, total, c.matMul(c.sideBySide(grad), c.sideBySide(patches).flipped()))
+		} else {
+			c.binaryInPlace(opAdd, total, c.reduce(opSum, c.matMul(grad, patches.flipped()), []int{0}))
 		}
-		c.binaryInPlace(opAdd, total, c.reshape(shares, total.shape))
 	})
 	return dst
 }

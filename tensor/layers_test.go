@@ -1,6 +1,7 @@
 package tensor_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -24,7 +25,12 @@ func TestConv2D(t *testing.T) {
 // Whole numbers make every sum exact, whatever its order.
 func TestConv2DOfABatchIsThatOfEachImage(t *testing.T) {
 	whole := func(shape ...int) *tensor.Tensor { return tensor.RandInt(-3, 4, shape...).As(f32).RequireGrad() }
-	x, w := whole(11, 30, 30, 8), whole(4, 8, 3, 3)
+	t.Run("large images", func(t *testing.T) { compareBatchWithImages(t, whole(11, 30, 30, 8), whole(4, 8, 3, 3)) })
+	t.Run("small images", func(t *testing.T) { compareBatchWithImages(t, whole(41, 4, 3, 80), whole(16, 80, 3, 3)) })
+}
+
+// compareBatchWithImages takes x with its channels last.
+func compareBatchWithImages(t *testing.T, x, w *tensor.Tensor) {
 	run := func(conv func(images *tensor.Tensor) *tensor.Tensor) []float32 {
 		x.ZeroGrad()
 		w.ZeroGrad()
@@ -35,7 +41,7 @@ func TestConv2DOfABatchIsThatOfEachImage(t *testing.T) {
 	together := run(func(images *tensor.Tensor) *tensor.Tensor { return images.Conv2D(w, 1, 1) })
 	apart := run(func(images *tensor.Tensor) *tensor.Tensor {
 		var results []*tensor.Tensor
-		for i := range 11 {
+		for i := range x.Shape()[0] {
 			results = append(results, images.Select(0, i).Conv2D(w, 1, 1))
 		}
 		return tensor.Stack(0, results...)
@@ -148,5 +154,42 @@ func TestGraphsHoldLittleButTheResult(t *testing.T) {
 			t.Errorf("%s holds %v, want %v", name, got, test.want)
 		}
 		y.Free()
+	}
+}
+
+func TestWorkspacesAreSmall(t *testing.T) {
+	if tensor.DefaultDevice() != tensor.CPU {
+		t.Skip("a GPU's workspace is larger than these tensors")
+	}
+	x, w := tensor.Ones(256, 16, 32, 32), tensor.Ones(1, 16, 3, 3).RequireGrad() // 16 MiB, and nine times that unfolded
+	defer x.Free()
+	memview.Reclaim()
+	if err := tensor.SetMemoryLimit(fmt.Sprintf("%dB", int64(memview.Status().Reserved)+8<<20)); err != nil {
+		t.Fatal(err)
+	}
+	for name, run := range map[string]func(){
+		"Conv2D": func() { x.Conv2D(w, 1, 1).Sum().Backward() },
+		"Std":    func() { x.Std() },
+		"Norm":   func() { x.Norm(0) },
+		"TopK":   func() { x.TopK(1, -1) },
+	} {
+		if err := tensor.Try(func() { tensor.Scope(run) }); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	if err := tensor.SetMemoryLimit(""); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func BenchmarkConv2D(b *testing.B) {
+	for name, size := range map[string]struct{ in, out, side int }{"first": {1, 32, 28}, "middle": {32, 64, 14}, "deep": {128, 128, 4}} {
+		x, w := tensor.Randn(64, size.in, size.side, size.side).RequireGrad(), tensor.Randn(size.out, size.in, 3, 3).RequireGrad()
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				tensor.Scope(func() { x.Conv2D(w, 1, 1).Sum().Backward() })
+			}
+			tensor.Synchronize()
+		})
 	}
 }
