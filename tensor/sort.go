@@ -20,6 +20,9 @@ func (t *Tensor) TopK(k, axis int) (values, indices *Tensor) {
 	if k < 0 || k > a.shape[axis] {
 		c.fail("can't take %d of the %d elements along axis %d", k, a.shape[axis], axis)
 	}
+	if t.rank() == 0 {
+		k = 1 // as in PyTorch: with no axis, the result can't be empty
+	}
 	return c.firstInOrder(t, a, k, axis, true)
 }
 

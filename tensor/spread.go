@@ -79,6 +79,7 @@ func (s spread) center(c *call, a array) array {
 	c.briefly(func(c *call) {
 		excess := s.sum(c, a, mean, false)
 		c.binaryInPlace(opDiv, excess, floatNumber(float64(s.n)))
+		c.zeroUnless(c.binary(opEq, excess, excess), excess) // an infinite mean has NaN for its excess
 		c.binaryInPlace(opAdd, mean, excess)
 	})
 	return mean
