@@ -142,6 +142,14 @@ func TestTiesAndKinks(t *testing.T) {
 	}
 }
 
+func TestTheGradientOfMaxWithNaN(t *testing.T) {
+	x := parameter(1, nan, nan)
+	x.Max().Backward()
+	expect(t, x.Grad(), f64, dims(3), 0, 0.5, 0.5)
+	x.ZeroGrad().Max(0).Backward()
+	expect(t, x.Grad(), f64, dims(3), nan, nan, nan)
+}
+
 func TestGradientsHaveTheirTensorsTypeAndDevice(t *testing.T) {
 	x := vector(f16, 1, 2).RequireGrad()
 	x.Mul(vector(f64, 3, 4)).Add(x.As(f32)).To(tensor.CPU).Sum().Backward()

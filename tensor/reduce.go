@@ -55,7 +55,7 @@ func (op *reduceOp) apply(t *Tensor, axes []int) *Tensor {
 	dst := c.reduce(op, a, axes)
 	out := c.result(dst)
 	if r := c.record(out, t); r != nil {
-		op.record(r, a, dst, c.reducedAxes(axes, a.rank()))
+		op.record(r, a, dst, c.reducedAxes(axes, a.rank()), len(axes) == 0)
 	}
 	return out
 }
@@ -79,9 +79,9 @@ func unreduced(a array, axes []int) array {
 	return a
 }
 
-func (op *reduceOp) record(r *recorder, a, result array, axes []int) {
+func (op *reduceOp) record(r *recorder, a, result array, axes []int, ofAll bool) {
 	if op.kernel == device.Max || op.kernel == device.Min {
-		bestGradient(r, a, result, axes)
+		bestGradient(r, a, result, axes, ofAll)
 		return
 	}
 	shape := a.shape
@@ -95,15 +95,18 @@ func (op *reduceOp) record(r *recorder, a, result array, axes []int) {
 	}
 }
 
-// bestGradient is for Max and Min, which share the gradient equally among the best elements.
-func bestGradient(r *recorder, a, result array, axes []int) {
+// bestGradient is for Max and Min, which share the gradient equally among the best elements. NaN
+// equals nothing, so along axes it gives NaN, as amax does in PyTorch; over all, as max, it counts as best.
+func bestGradient(r *recorder, a, result array, axes []int, ofAll bool) {
 	savedX, best := r.save(a), r.save(unreduced(result, axes))
 	r.gradient = func(b *step, grad array) {
 		x := b.load(savedX)
 		chosen := b.binary(opEq, x, b.load(best))
-		b.binaryInPlace(opAdd, chosen, b.unary(opIsNaN, x)) // NaN wins, but equals nothing
+		if ofAll {
+			b.binaryInPlace(opAdd, chosen, b.unary(opIsNaN, x))
+		}
 		share := unreduced(b.onto(device.Div, grad, b.reduce(opSum, chosen, axes)), axes)
-		b.give(0, b.where(b.allocLike(x.dtype, x.layout), chosen, share, floatNumber(0)))
+		b.give(0, b.onto(device.Mul, b.convert(chosen, x.dtype), share))
 	}
 }
 

@@ -42,7 +42,7 @@ var (
 // Collections counts the collections that the pools have asked for, not those that Go ran itself.
 func Collections() int { return int(collections.Load()) }
 
-// BeforeCollection, if an init has set it, lets go of what should not survive a collection. It must
+// BeforeCollection lets go of what should not survive a collection, if an init has set it. It must
 // not call a pool.
 var BeforeCollection func()
 
