@@ -28,7 +28,7 @@ var below = map[string][]string{
 	"kernel/jupyter":    {"kernel"},
 	"kernel/terminal":   {"kernel"},
 	"kernel":            {"kernel/symbols"},
-	"kernel/symbols":    {"interp", "memview", "cuda"},
+	"kernel/symbols":    {"interp", "memview", "cuda", "tensor/nn", "tensor/optim"},
 	"interp":            {"internal"},
 	"memview":           {"tensor"},
 	"cuda":              {"tensor"},
