@@ -89,3 +89,17 @@ func TestFailedLoadsLeaveNothing(t *testing.T) {
 		t.Errorf("got %v, with %v left behind", full, growth())
 	}
 }
+
+func TestLoadTableWithByteOrderMark(t *testing.T) {
+	x, err := tensor.Load(write(t, "x.csv", []byte("\ufeff1,2\r\n3,\r\n")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, x, f64, dims(2, 2), 1, 2, 3, nan)
+	expect(t, saveAndLoad(t, "x.tsv.gz", x.T()), f64, dims(2, 2), 1, 3, 2, nan)
+
+	_, err = tensor.Load(write(t, "bad.csv", []byte("\ufeff1,2\r\n3,x\r\n")))
+	if want := `bad.csv: line 2, column 2: "x" is not a number`; err == nil || !strings.HasSuffix(err.Error(), want) {
+		t.Errorf("got %v, want %q", err, want)
+	}
+}

@@ -46,9 +46,13 @@ func idx(code byte, shape []int, data ...byte) []byte {
 	return append(file, data...)
 }
 
+// packer is shared because making one costs far more than using it. No test here is parallel.
+var packer = must(gzip.NewWriterLevel(nil, gzip.BestSpeed))
+
 func gzipped(content []byte) []byte {
 	var file bytes.Buffer
-	w := must(gzip.NewWriterLevel(&file, gzip.BestSpeed))
+	w := packer
+	w.Reset(&file)
 	must(w.Write(content))
 	must(0, w.Close())
 	return file.Bytes()

@@ -72,7 +72,8 @@ func withName(name string, err error) error {
 }
 
 func read(name string, src source, want kind, each func(*Array) error) error {
-	format, err := recognize(name, src)
+	src.name = name
+	format, err := recognize(src)
 	if err != nil {
 		return err
 	}

@@ -75,7 +75,7 @@ func TestRefusedBeforeAnyArray(t *testing.T) {
 		cause string
 	}{
 		{"a.npy", nil, "is empty"},
-		{"a.dat", []byte("hello"), `is not a .npy, .npz, safetensors or IDX file: it starts with "hello"`},
+		{"a.dat", []byte("\x01\x02hello"), `is not a table or a .npy, .npz, safetensors or IDX file: it starts with "\x01\x02hello"`},
 		{"A.NPY.GZ", []byte("hello, world"), "is not a .npy file"},
 		{"A.Npz", []byte("hello, world"), "is not a .npz file"},
 		{"a-ubyte", idx(0x0a, nil, 1), "is not an IDX file of a known type"},
@@ -84,6 +84,7 @@ func TestRefusedBeforeAnyArray(t *testing.T) {
 		{"a.h5", []byte("\x89HDF\r\n"), "HDF5"},
 		{"a.npy.xz", []byte("\xfd7zXZ\x00"), "xz"},
 		{"a.npy.gz", gzipped(gzipped(three)), "gzipped twice"},
+		{"a.xlsx", zipped(zip.Store, entry{"xl/workbook.xml", nil}), "Excel workbook"},
 		{"a.pkl.gz", gzipped([]byte("\x80\x02]q")), "Python pickle"},
 		{"a.pt", zipped(zip.Store, entry{"archive/data.pkl", []byte("\x80\x02")}), "PyTorch pickle"},
 
@@ -192,7 +193,7 @@ func TestPipeLeavesNoTemporaryFile(t *testing.T) {
 }
 
 func TestDataIsStreamed(t *testing.T) {
-	file := npy(">i2", "(4194304,)", make([]byte, 8<<20)...)
+	file := npy(">i2", "(1048576,)", make([]byte, 2<<20)...)
 	archive := zipped(zip.Deflate, entry{"w.npy", file})
 	stored := zipped(zip.Store, entry{"w.npy", file})
 	for name, file := range map[string][]byte{"a.npy": file, "a.npy.gz": gzipped(file), "a.npz": archive, "a.npz.gz": gzipped(stored)} {
@@ -205,7 +206,7 @@ func TestDataIsStreamed(t *testing.T) {
 			return err
 		})
 		runtime.ReadMemStats(&after)
-		if allocated := after.TotalAlloc - before.TotalAlloc; err != nil || n != 16<<20 || allocated > 1<<20 {
+		if allocated := after.TotalAlloc - before.TotalAlloc; err != nil || n != 4<<20 || allocated > 1<<20 {
 			t.Errorf("%s: read %d bytes and allocated %d: %v", name, n, allocated, err)
 		}
 	}

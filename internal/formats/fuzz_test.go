@@ -45,3 +45,12 @@ func FuzzNpz(f *testing.F) {
 func FuzzIDX(f *testing.F) {
 	fuzz(f, "a.idx", idx(0x08, []int{3}, 1, 2, 3), idx(0x0b, []int{1, 2}, 1, 2, 3, 4), idx(0x0e, []int{0}))
 }
+
+func FuzzTable(f *testing.F) {
+	fuzz(f, "a.csv", []byte("title\n\"a\n\"\"\",b\r\n1.5,NA # c\n,\n"), []byte("sep=;\n;a\n;1.234,5\n"), []byte("\xff\xfe1\x00 \x002\x00"))
+}
+
+func FuzzSafetensors(f *testing.F) {
+	fuzz(f, "a.safetensors", safetensors("{}"), safetensors(`{"__metadata__":{"a":"b"},`+
+		`"w":{"dtype":"I16","shape":[1,1],"data_offsets":[1,3]},"b":{"dtype":"BOOL","shape":[],"data_offsets":[0,1]}}`, 1, 2, 3))
+}

@@ -68,6 +68,9 @@ func listMembers(src source) ([]member, error) {
 		if path.Base(file.Name) == "data.pkl" {
 			return nil, errors.New("is a PyTorch pickle, which gorepl doesn't read: save its tensors as safetensors or with numpy.savez")
 		}
+		if file.Name == "xl/workbook.xml" {
+			return nil, errWorkbook
+		}
 		name, isArray := arrayName(file)
 		if !isArray {
 			continue

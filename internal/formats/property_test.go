@@ -17,6 +17,10 @@ import (
 // The seed is fixed so that a failure repeats. -rapid.seed=0 draws a new one.
 func TestMain(m *testing.M) {
 	must(0, flag.Set("rapid.seed", "1"))
+	flag.Parse()
+	if testing.Short() {
+		must(0, flag.Set("rapid.checks", "50")) // of which rapid runs a fifth under -short
+	}
 	os.Exit(m.Run())
 }
 
@@ -98,7 +102,7 @@ func drawNpz(t *rapid.T) (file []byte, want []loaded) {
 
 // forAllFiles checks a property of well-formed files in every format, gzipped and not.
 func forAllFiles(t *testing.T, property func(t *rapid.T, name string, file []byte, want []loaded)) {
-	for name, draw := range map[string]func(*rapid.T) ([]byte, []loaded){"a.npy": drawNpy, "a.idx": drawIDX, "a.npz": drawNpz} {
+	for name, draw := range map[string]func(*rapid.T) ([]byte, []loaded){"a.npy": drawNpy, "a.idx": drawIDX, "a.npz": drawNpz, "a.safetensors": drawSafetensors} {
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
 			file, want := draw(t)
 			property(t, name, file, want)

@@ -48,10 +48,15 @@ var formats = []format{
 	{beginsIDX, idxSuffixes, oneArray, single(readIDXHeader)},
 }
 
+// tables have no magic, so they are what is left.
+var tables = format{kind: oneArray, read: readTable}
+
 // headSize is how much of a file's content recognize looks at.
 const headSize = 64
 
 var errPickle = errors.New("is a Python pickle, which gorepl doesn't read: save its arrays with numpy.savez")
+
+var errWorkbook = errors.New("is an Excel workbook, which gorepl doesn't read: save the sheet as CSV")
 
 // lookalikes are what people mistake for array files.
 var lookalikes = []struct {
@@ -61,6 +66,8 @@ var lookalikes = []struct {
 	{regexp.MustCompile(`^(\x80[\x02-\x05]|cnumpy\.|\([dl]p\d\n|[}\]]q\x00)`), errPickle},
 	{regexp.MustCompile(`^\x89HDF`), errors.New("is an HDF5 file, which gorepl doesn't read")},
 	{regexp.MustCompile(`^MATLAB \d`), errors.New("is a MATLAB file, which gorepl doesn't read")},
+	{regexp.MustCompile(`^\xd0\xcf\x11\xe0`), errWorkbook},
+	{regexp.MustCompile(`^PAR1[\x00-\x1f]`), errors.New("is a Parquet file, which gorepl doesn't read")},
 	{regexp.MustCompile(`^BZh\d`), errors.New("is compressed with bzip2: unpack it first")},
 	{regexp.MustCompile(`^\xfd7zXZ`), errors.New("is compressed with xz: unpack it first")},
 	{regexp.MustCompile(`^\x28\xb5\x2f\xfd`), errors.New("is compressed with zstd: unpack it first")},
@@ -70,7 +77,7 @@ var lookalikes = []struct {
 }
 
 // recognize goes by content first, because downloads are often renamed or unpacked on the way.
-func recognize(name string, src source) (*format, error) {
+func recognize(src source) (*format, error) {
 	content, err := src.stream()
 	if err != nil {
 		return nil, err
@@ -91,11 +98,14 @@ func recognize(name string, src source) (*format, error) {
 		return nil, err
 	}
 	for i, f := range formats {
-		if hasSuffix(name, f.suffixes...) {
+		if hasSuffix(src.name, f.suffixes...) {
 			return &formats[i], nil
 		}
 	}
-	return nil, fmt.Errorf("is not a .npy, .npz, safetensors or IDX file: it starts with %q", head[:min(len(head), 16)])
+	if beginsText(head) || hasSuffix(src.name, ".csv", ".tsv") {
+		return &tables, nil
+	}
+	return nil, fmt.Errorf("is not a table or a .npy, .npz, safetensors or IDX file: it starts with %q", head[:min(len(head), 16)])
 }
 
 // hasSuffix ignores letter case and a last ".gz".

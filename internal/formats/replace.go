@@ -27,7 +27,7 @@ func replace(path string, content func(io.Writer) error) error {
 	if err != nil {
 		return fmt.Errorf("can't make a file in its folder: %w", withoutPath(err))
 	}
-	defer os.Remove(temp.Name()) // finds nothing after the rename
+	defer func() { _ = os.Remove(temp.Name()) }() // finds nothing after the rename
 	defer temp.Close()
 	if exists {
 		_ = temp.Chmod(mode) // undoes the umask; some file systems have no permissions

@@ -24,12 +24,14 @@ type source struct {
 	raw     io.ReaderAt
 	size    int64
 	gzipped bool
+	name    string
 }
 
 func newSource(raw io.ReaderAt, size int64) source {
 	head := make([]byte, headSize)
 	n, _ := raw.ReadAt(head, 0) // an error comes up again when the content is read
-	return source{raw, size, bytes.HasPrefix(head[:n], []byte{0x1f, 0x8b, 8}) && !beginsSafetensors(head[:n])}
+	gzipped := bytes.HasPrefix(head[:n], []byte{0x1f, 0x8b, 8}) && !beginsSafetensors(head[:n])
+	return source{raw: raw, size: size, gzipped: gzipped}
 }
 
 // A stream is one pass over a file's content, or over an archive's member, after any inflation.

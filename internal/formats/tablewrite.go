@@ -12,10 +12,15 @@ import (
 	"github.com/gorepl/gorepl/internal/device"
 )
 
+// maxColumns keeps a written row, at up to 25 bytes a cell, within maxLine.
+const maxColumns = maxLine / 32
+
 func checkTable(a Output) error {
 	switch {
 	case len(a.Shape) > 2:
 		return fmt.Errorf("a table can't hold shape %v: reshape it to two axes, or use .npy", a.Shape)
+	case len(a.Shape) == 2 && a.Shape[1] > maxColumns:
+		return fmt.Errorf("a table can't hold more than %d columns: use .npy", maxColumns)
 	case slices.Contains(a.Shape, 0):
 		return fmt.Errorf("a table can't hold the empty shape %v: use .npy", a.Shape)
 	}

@@ -1,0 +1,210 @@
+package formats
+
+import (
+	"bytes"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"runtime"
+	"strconv"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
+)
+
+var nan, inf = math.NaN(), math.Inf(1)
+
+func matrix(columns int, values ...float64) loaded {
+	var data []byte
+	for _, v := range values {
+		data = little.AppendUint64(data, math.Float64bits(v))
+	}
+	return loaded{DType: "float64", Shape: []int{len(values) / columns, columns}, Hex: hex.EncodeToString(data)}
+}
+
+func utf16(order unicode.Endianness, bom unicode.BOMPolicy, text string) string {
+	return must(unicode.UTF16(order, bom).NewEncoder().String(text))
+}
+
+func TestTablesAsPeopleHaveThem(t *testing.T) {
+	for _, text := range []string{
+		"1.5,-2\n3,4000",
+		"\ufeff1.5,-2\r\n3,4e3\r\n\x1a",
+		"a,b\r1.5,-2\r+3,4000\r",
+		"Report, final\n\nRun,7\na,b\nm,kg\n1.5, -2\n\n,\n3 ,4000\n,,,\n",
+		"Report, first, final\n1.5,-2\n3,4000\n",
+		"Report,,\n,,\na,b,\n1.5,-2,\n3,4000\n",
+		",a,b\n,1.5,-2\n,3,4000\n",
+		"gr\xf6\xdfe;b\n1,5;\u22122\n3;4.000\n",
+		"1,5;-2\n3;4 000,0\n",
+		"1,5\t-2\n3\t4\u202f000\n",
+		"1.5;-2\n3;4'000\n",
+		"sep=:\na:b\n1.5:-2\n3:4000\n",
+		"Run 3 of the test\n first name   second\n  1,5   -2\n 3 \t4000  \n",
+		"1.5,\t-2\n3,\t4000\n",
+		"```csv\n１．５,－２\n#\tnote\n3,4000\n```\n",
+		"1.5|-2\n3|4000\n",
+		"# \"x,y\n1.5,-2 # first\n  # more\n3,4000#last\n",
+		"item #,size 5\"\n1.5,-2\n3,4000\n",
+		"\"a,\r\n\"\"1\"\"\",\"b\"\n\"1.5\", \"-2\"\n\"\",\"\"\n3,\"4,000\"\n",
+		"\"1,5\",-2\n3,4000\n",
+		utf16(unicode.LittleEndian, unicode.UseBOM, "長さ\tb\r\n1.5\t-2\r\n3\t4000\r\n"),
+		utf16(unicode.BigEndian, unicode.UseBOM, "1.5,-2\n3,4000\n"),
+		utf16(unicode.LittleEndian, unicode.IgnoreBOM, "1.5,-2\n3,4000\n"),
+		utf16(unicode.BigEndian, unicode.IgnoreBOM, "é,b\n1.5,-2\n3,4000\n"),
+	} {
+		t.Run(fmt.Sprintf("%.30q", text), func(t *testing.T) {
+			for name, file := range map[string][]byte{"A.CSV": []byte(text), "no extension": gzipped([]byte(text))} {
+				got, err := readBytes(name, file)
+				checkArrays(t, got, err, matrix(2, 1.5, -2, 3, 4000))
+			}
+		})
+	}
+}
+
+func TestTableValues(t *testing.T) {
+	for text, want := range map[string]loaded{
+		"1,2\t\n3,4\t\n":              matrix(2, 1, 2, 3, 4),
+		"1\t\n\t2\n":                  matrix(2, 1, nan, nan, 2),
+		"7":                           matrix(1, 7),
+		"1,234\n5,678\n":              matrix(2, 1, 234, 5, 678),
+		"1.234\t5.678\n":              matrix(2, 1.234, 5.678),
+		"1,234;0,125\n":               matrix(2, 1.234, 0.125),
+		"1,234,567;1,234\n":           matrix(2, 1234567, 1234),
+		"sep=;\nprice\n1,5\n2\n":      matrix(1, 1.5, 2),
+		"x\n\"\"\n1\n\n2\n":           matrix(1, nan, 1, 2),
+		"NA,nan\n-Inf,\n#N/A,inf\n":   matrix(2, nan, nan, -inf, nan, nan, inf),
+		"a,b,c\n1,,\n,2,\n":           matrix(3, 1, nan, nan, nan, 2, nan),
+		"1,,\n2,3,4\n":                matrix(3, 1, nan, nan, 2, 3, 4),
+		"\t1\t\t2\n":                  matrix(4, nan, 1, nan, 2),
+		"label,1x1,1x2\n5,.5,5.\n":    matrix(3, 5, 0.5, 5),
+		",x\n0,5\n1,6\n":              matrix(2, 0, 5, 1, 6),
+		"Points\n\n1,2\n3,4\n":        matrix(2, 1, 2, 3, 4),
+		"1,2\n\ufeff3,4\n\"5\",6 # x": matrix(2, 1, 2, 3, 4, 5, 6),
+	} {
+		t.Run(text, func(t *testing.T) {
+			got, err := readBytes("a.csv", []byte(text))
+			checkArrays(t, got, err, want)
+		})
+	}
+}
+
+func TestBadTables(t *testing.T) {
+	for text, cause := range map[string]string{
+		"\ufeff1,2\r\n3,x\r\n":             `line 2, column 2: "x" is not a number`,
+		"1,x\n3,4\n":                       `line 1, column 2: "x" is not a number; if this line is a header`,
+		"x,1\n3,4\n":                       `line 1, column 1: "x" is not a number`,
+		"a,b\nx,1\n3,4\n":                  `line 2, column 1: "x" is not a number`,
+		"1,x\nu,v\n3,4\n":                  `line 1, column 2: "x"`,
+		"1.2.3\n4\n":                       `line 1, column 1: "1.2.3"`,
+		"a,kind\n1,iris\n2,rose\n":         `line 2, column 2: "iris"`,
+		"day;n\n2024-01-02;1,5\n":          `line 2, column 1: "2024-01-02"`,
+		"1,2\n#DIV/0!,3\n":                 `line 2, column 1: "#DIV/0!"`,
+		"1,2\n3,#4\n":                      `line 2, column 2: "#4"`,
+		"1,2\n0x10,1_0\n":                  `line 2, column 1: "0x10"`,
+		"1,2\n3,\x1b[2J\n":                 `"\x1b[2J"`,
+		"1,2\n3,1e999\n":                   "line 2, column 2: \"1e999\" is too large",
+		"1,2\n\n# c\n3\n":                  "line 4, column 2: the row is too short",
+		"1 2\n3 4 5\n":                     "line 2, column 3: the row is too long",
+		"a,b,c\n1,2\n":                     "line 2, column 3: the row is too short",
+		"a,b\n1,5,2,5\n":                   "line 2, column 3: the row is too long",
+		"a;b\n7;1,234\n":                   `line 2, column 2: "1,234" is ambiguous`,
+		"7;45.000\n":                       `line 1, column 2: "45.000" is ambiguous`,
+		"7,\"1,234\"\n":                    `line 1, column 2: "1,234" is ambiguous`,
+		"price\n1,5\n2,25\n":               `line 2, column 1: "1,5" is ambiguous`,
+		"1,5;2\n3;4.5\n":                   `line 2, column 2: "4.5" has another decimal mark than "1,5" in line 1`,
+		"1,2\n3,\"4\n":                     "line 2: a quote is never closed",
+		"a,b\n":                            "has no rows of numbers",
+		"# nothing\n":                      "has no rows of numbers",
+		"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1": "Excel workbook",
+	} {
+		t.Run(text, func(t *testing.T) {
+			path := writeFile(t, "a.csv", []byte(text))
+			checkError(t, Read(path, func(*Array) error { return io.ErrClosedPipe }), path+": ", cause)
+		})
+	}
+	_, err := readBytes("a.tsv", []byte("1,5\n2,5\n"))
+	checkError(t, err, "ambiguous")
+	for _, rows := range []int{20, 50000} {
+		packed := gzipped(bytes.Repeat([]byte("1,2\n"), rows))
+		_, err = readBytes("a.csv.gz", packed[:len(packed)-3])
+		checkError(t, err, "is cut off")
+	}
+}
+
+func TestTableThatShrinksIsAnError(t *testing.T) {
+	path := writeFile(t, "a.csv", bytes.Repeat([]byte("1,2\n"), 5000))
+	checkError(t, Read(path, func(*Array) error { return os.Truncate(path, 8) }), "changed")
+}
+
+func TestTableIsStreamed(t *testing.T) {
+	const rows = 20000
+	path := writeFile(t, "a.csv", bytes.Repeat([]byte(strings.Repeat("1,5;", 15)+"2\n"), rows))
+	var before, after runtime.MemStats
+	var n int64
+	runtime.ReadMemStats(&before)
+	err := Read(path, func(a *Array) (err error) {
+		n, err = io.Copy(io.Discard, a.Data)
+		return err
+	})
+	runtime.ReadMemStats(&after)
+	if allocated := after.TotalAlloc - before.TotalAlloc; err != nil || n != rows*16*8 || allocated > 1<<20 {
+		t.Errorf("read %d bytes and allocated %d: %v", n, allocated, err)
+	}
+}
+
+// drawTable gives the rows of a table in a random style, with its values.
+func drawTable(t *rapid.T) (rows [][]string, save func() []byte, want loaded) {
+	pick := func(label string, from ...string) string { return rapid.SampledFrom(from).Draw(t, label) }
+	separator, decimal, quote := pick("separator", ",", ", ", ";", "\t", "   "), ".", pick("quote", "", `"`)
+	if separator[0] != ',' {
+		decimal = pick("decimal", ".", ",")
+	}
+	columns := rapid.IntRange(2, 4).Draw(t, "columns")
+	values := []float64{0.5} // settles the decimal mark
+	count := columns*rapid.IntRange(1, 4).Draw(t, "rows") - 1
+	values = append(values, rapid.SliceOfN(rapid.OneOf(rapid.Float64(), rapid.SampledFrom([]float64{nan, -inf, 1.234})), count, count).Draw(t, "values")...)
+	rows = make([][]string, len(values)/columns)
+	for i, v := range values {
+		rows[i/columns] = append(rows[i/columns], quote+strings.Replace(strconv.FormatFloat(v, 'g', -1, 64), ".", decimal, 1)+quote)
+	}
+	header := strings.Join([]string{"a", "é", "c 1", "d"}[:columns], separator)
+	header = strings.Replace(header, "c 1", `"c 1"`, 1) + "\n"
+	above, end := pick("title", "", "# note\n", "A title\n\n"+header, header), pick("trailing", "", separator)+pick("end", "\n", "\n\n")
+	newline, encoding := pick("newline", "\n", "\r\n", "\r"), pick("encoding", "", "bom", "utf-16")
+	return rows, func() []byte {
+		text := above
+		for _, row := range rows {
+			text += strings.Join(row, separator) + end
+		}
+		switch text = strings.ReplaceAll(text, "\n", newline); encoding {
+		case "bom":
+			text = "\ufeff" + text
+		case "utf-16":
+			text = utf16(unicode.LittleEndian, unicode.IgnoreBOM, text)
+		}
+		return []byte(text)
+	}, matrix(columns, values...)
+}
+
+func TestTableInAnyStyle(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		_, save, want := drawTable(t)
+		got, err := readBytes("a.csv", save())
+		checkArrays(t, got, err, want)
+	})
+}
+
+func TestBadCellIsNeverPassedOver(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		rows, save, _ := drawTable(t)
+		row, column := rapid.IntRange(0, len(rows)-1).Draw(t, "row"), rapid.IntRange(1, len(rows[0])-1).Draw(t, "column")
+		rows[row][column] = "oops"
+		_, err := readBytes("a.csv", save())
+		checkError(t, err, fmt.Sprintf(`column %d: "oops" is not a number`, column+1))
+	})
+}
