@@ -89,12 +89,13 @@ func (l *leaf) set(grad *Tensor) {
 }
 
 // ZeroGrad forgets t's gradient, so that [Tensor.Grad] is nil, and returns t. The memory goes back at
-// once, unless Grad has given it out: then it lives on as an ordinary tensor, made where Grad was called.
+// once, unless Grad has given it out: then it lives on as an ordinary tensor, which
+// a [Scope] frees only if both calls were inside it.
 func (t *Tensor) ZeroGrad() *Tensor {
 	if l := t.live("ZeroGrad").leaf.Load(); l != nil {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if grad := l.current(); l.lent && grad != nil {
+		if grad := l.current(); l.lent && grad != nil && !grad.claim.Load().kept.Load() {
 			l.lentIn.add(grad)
 		}
 		l.forget()

@@ -16,6 +16,7 @@ type claim struct {
 	buffer  atomic.Pointer[pool.Buffer] // nil once ended
 	freedAt atomic.Pointer[gls.Site]    // set before the claim ends
 	scoped  atomic.Bool                 // whether a Scope will end it
+	kept    atomic.Bool                 // whether a view of it was kept before any Scope had it
 }
 
 // newClaim takes a new reference to a buffer that the caller has pinned.

@@ -3,6 +3,7 @@ package tensor_test
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
@@ -14,8 +15,8 @@ import (
 
 // thisLine gives the caller's line as errors name it.
 func thisLine() string {
-	_, _, line, _ := runtime.Caller(1)
-	return fmt.Sprintf("free_test.go:%d", line)
+	_, file, line, _ := runtime.Caller(1)
+	return fmt.Sprintf("%s:%d", filepath.Base(file), line)
 }
 
 func TestUseAfterFreeNamesTheLine(t *testing.T) {

@@ -43,6 +43,8 @@ func (t *Tensor) Keep() *Tensor {
 		} else {
 			a.buffer.Release()
 		}
+	default:
+		held.kept.Store(true)
 	}
 	return t
 }
