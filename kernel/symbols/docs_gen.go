@@ -5,6 +5,7 @@ package symbols
 // Fingerprint of the API in the export data: dbd58df01c34d4d6
 
 var docs = []doc{
+	{"conformance", "package conformance // import \"github.com/gorepl/gorepl/tensor/conformance\"\n\nPackage conformance has only tests. They run one table of operations and inputs on the default\ndevice, and compare it with PyTorch and with finite differences.\n\nTo add an operation, give it a row in table_test.go. Where gorepl differs from PyTorch on purpose,\ntestdata/differences.py says how, in code, so that the result is still checked."},
 	{"cuda", "package cuda // import \"github.com/gorepl/gorepl/cuda\"\n\nPackage cuda runs tensors on NVIDIA GPUs. Importing it is enough to make them available:\n\n\timport _ \"github.com/gorepl/gorepl/cuda\"\n\nIt loads the driver, 525 or later, when a GPU is first asked for. It needs neither cgo nor the\nCUDA toolkit, and a program that imports it still runs on a machine with no GPU."},
 	{"cuda.Count", "func Count() int\n\nCount gives the number of GPUs, which is 0 if there is no usable driver."},
 	{"cuda.Device", "func Device(n int) tensor.Device\n\nDevice names GPU n, counting from 0 among those that CUDA_VISIBLE_DEVICES leaves. If there is no\nsuch GPU, using the name is an error that says why."},
@@ -294,7 +295,7 @@ var docs = []doc{
 	{"tensor.Tensor.Tril", "func (t *Tensor) Tril() *Tensor\n\nTril gives a copy with zeros above the diagonal of each matrix in the last two axes."},
 	{"tensor.Tensor.Unsqueeze", "func (t *Tensor) Unsqueeze(axis int) *Tensor\n\nUnsqueeze gives a view with a new axis of size 1 at the given position."},
 	{"tensor.Tensor.Var", "func (t *Tensor) Var(axes ...int) *Tensor\n\nVar gives the unbiased variance of floats along the given axes, or all of them, and drops those\naxes. It divides by one less than the number of elements, so for fewer than two it is NaN."},
-	{"tensor.Tensor.ZeroGrad", "func (t *Tensor) ZeroGrad() *Tensor\n\nZeroGrad forgets t's gradient, so that [Tensor.Grad] is nil, and returns t. The memory goes back at\nonce, unless Grad has given it out: then it lives on as an ordinary tensor, made where Grad was called."},
+	{"tensor.Tensor.ZeroGrad", "func (t *Tensor) ZeroGrad() *Tensor\n\nZeroGrad forgets t's gradient, so that [Tensor.Grad] is nil, and returns t. The memory goes back at\nonce, unless Grad has given it out: then it lives on as an ordinary tensor, which\na [Scope] frees only if both calls were inside it."},
 	{"tensor.Try", "func Try(f func()) (err error)\n\nTry runs f, and returns the [*Error] or [*OutOfMemoryError] with which it panics, if it does. Any\nother panic goes on."},
 	{"tensor.Uint8", "const Uint8 DType = 6\n\nThe element types. Float32 is the default."},
 	{"tensor.Where", "func Where(cond *Tensor, a any, b any) *Tensor\n\nWhere takes a where cond, a Bool tensor, is true, and b elsewhere. Each of a and b is a tensor or a\nGo number, and the three shapes broadcast."},

@@ -10,6 +10,7 @@ import (
 	cuda "github.com/gorepl/gorepl/cuda"
 	memview "github.com/gorepl/gorepl/memview"
 	tensor "github.com/gorepl/gorepl/tensor"
+	_ "github.com/gorepl/gorepl/tensor/conformance"
 	tensor_nn "github.com/gorepl/gorepl/tensor/nn"
 	tensor_optim "github.com/gorepl/gorepl/tensor/optim"
 )
@@ -67,6 +68,7 @@ var common = []compiled.Package{
 		{Name: "With", Value: tensor.With},
 		{Name: "Zeros", Value: tensor.Zeros},
 	}},
+	{Path: "github.com/gorepl/gorepl/tensor/conformance", Name: "conformance", Symbols: []compiled.Symbol{}},
 	{Path: "github.com/gorepl/gorepl/tensor/nn", Name: "nn", Symbols: []compiled.Symbol{
 		{Name: "CausalAttention", Value: (*tensor_nn.CausalAttention)(nil)},
 		{Name: "ClipGradNorm", Value: tensor_nn.ClipGradNorm},
