@@ -65,6 +65,11 @@ type kernelSet struct {
 	// copyRows copies rows of a multiple of copyUnit bytes. It is only in assembly.
 	copyRows func(dst ptr, dstRow int, src ptr, srcRow, rows, bytes int)
 
+	// copyPatch and addPatch take a small grid of floats of any size, whose rows are so many bytes
+	// apart. poolPairs is MaxPool of one float32 plane by twos. These are only in assembly.
+	copyPatch, addPatch [device.DTypes]func(dst ptr, dstRow int, src ptr, srcRow, rows, cols int)
+	poolPairs           func(dst, chosen, src ptr, srcRow, rows, cols int)
+
 	products [device.DTypes]productKernels
 }
 

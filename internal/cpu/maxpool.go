@@ -11,27 +11,67 @@ func (d *Device) MaxPool(dst, chosen, src device.Array, window device.Window) er
 	if err := needFloat("MaxPool", src.DType); err != nil {
 		return err
 	}
-	s := slide(window, src)
-	positions := s.down * s.across
-	inRanges(s.planes(), 4*s.taps()*positions, func(_ *workspace, first, end int) {
+	s, t := slide(window, src), src.DType
+	positions, offsets := s.down*s.across, s.tapOffsets()
+	pairs := d.kernels.poolPairs != nil && t == device.Float32 && src.Strides[3] == 1 &&
+		window == device.Window{Height: 2, Width: 2, Stride: 2}
+	inRanges(s.planes(), 2*s.taps()*positions, func(_ *workspace, first, end int) {
 		for i := first; i < end; i++ {
-			plane := s.plane(i)
-			for at := range positions {
-				corner := plane.from(at/s.across*s.Stride, at%s.across*s.Stride)
-				best, tap := math.Inf(-1), 0
-				for k := range s.taps() {
-					if x := (run{corner.data, src.DType}).get(k/s.Width*plane.row + k%s.Width*plane.col); x > best || isNaN(x) {
-						best, tap = x, k
-					}
-				}
-				runAt(&dst, i*positions).set(at, best)
-				if chosen.Data != 0 {
-					view[int32](advance(chosen.Data, i*positions, device.Int32), positions)[at] = int32(tap)
-				}
+			plane, out, taps := s.plane(i), advance(dst.Data, i*positions, t), chosen.Data
+			if taps != 0 {
+				taps = advance(taps, i*positions, device.Int32)
+			}
+			switch {
+			case pairs:
+				d.kernels.poolPairs(out, taps, plane.data, plane.row*t.Size(), s.down, s.across)
+			case t == device.Float32:
+				poolPlane[int32](s, out, taps, plane, offsets, 0x7f80_0000)
+			case t == device.Float64:
+				poolPlane[int64](s, out, taps, plane, offsets, 0x7ff<<52)
+			case t == device.Float16:
+				poolPlane[int16](s, out, taps, plane, offsets, 0x7c00)
+			default:
+				poolPlane[int16](s, out, taps, plane, offsets, 0x7f80)
 			}
 		}
 	})
 	return nil
+}
+
+// tapOffsets gives how many bytes each element of a window is after its first, in the images.
+func (s *sliding) tapOffsets() []ptr {
+	offsets := make([]ptr, s.taps())
+	for tap := range offsets {
+		offsets[tap] = s.plane(0).from(tap/s.Width, tap%s.Width).data - s.images.Data
+	}
+	return offsets
+}
+
+// poolPlane compares floats by their bits, which takes neither conversions nor the branches that
+// would be mispredicted. As in PyTorch, the last NaN wins, or else the first of the largest.
+func poolPlane[Bits int16 | int32 | int64](s *sliding, dst, chosen ptr, plane grid, offsets []ptr, infinity int64) {
+	out, size := view[Bits](dst, s.down*s.across), sizeOf[Bits]()
+	step, magnitudes := ptr(s.Stride*plane.col*size), int64(1)<<(8*size-1)-1
+	for y := range s.down {
+		corner := plane.from(y*s.Stride, 0).data
+		for at := y * s.across; at < (y+1)*s.across; at, corner = at+1, corner+step {
+			best, tap := int64(math.MinInt64), 0
+			for k, offset := range offsets {
+				bits := int64(*(*Bits)(pointer(corner + offset)))
+				magnitude, sign := bits&magnitudes, bits>>63
+				key := magnitude ^ sign - sign
+				if magnitude > infinity {
+					key = infinity + 1 + int64(k)
+				}
+				wins := -int(toBool(key > best))
+				best, tap = max(best, key), tap&^wins|k&wins
+			}
+			out[at] = *(*Bits)(pointer(corner + offsets[tap]))
+			if chosen != 0 {
+				view[int32](chosen, len(out))[at] = int32(tap)
+			}
+		}
+	}
 }
 
 // MaxPoolGrad adds each element of grad to the element of dst that its window chose.

@@ -24,6 +24,9 @@ func mulFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
 func divFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
 func maximumFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
 func minimumFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
+func reLUGradFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
+func tanhGradFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
+func sigmoidGradFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
 func eqFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
 func neFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
 func ltFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
@@ -52,6 +55,9 @@ func mulFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
 func divFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
 func maximumFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
 func minimumFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
+func reLUGradFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
+func tanhGradFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
+func sigmoidGradFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
 func eqFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
 func neFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
 func ltFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
@@ -62,6 +68,7 @@ func addInt64AVX2(dst, a, b, c ptr, n int, stream bool)
 func subInt64AVX2(dst, a, b, c ptr, n int, stream bool)
 func whereBits64AVX2(dst, a, b, c ptr, n int, stream bool)
 func moveBits64AVX2(dst, a, b, c ptr, n int, stream bool)
+func gELUGradFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
 func gELUFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
 func sinFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
 func cosFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
@@ -99,6 +106,21 @@ func tile5x1Float32AVX2(args *tileArgs)
 func tile5x2Float32AVX2(args *tileArgs)
 func tile6x1Float32AVX2(args *tileArgs)
 func tile6x2Float32AVX2(args *tileArgs)
+func largestFloat32AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func dotFloat32AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func affineFloat32AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func softmaxGradFloat32AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func logSoftmaxGradFloat32AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func exponentialsFloat32AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func momentsFloat32AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func normalizeFloat32AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func normalizeSumsFloat32AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func normalizeGradFloat32AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func weightGradFloat32AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func combineFloat32AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func adamFloat32AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func copyPatchFloat32AVX2(dst ptr, dstRow int, src ptr, srcRow, rows, cols int)
+func addPatchFloat32AVX2(dst ptr, dstRow int, src ptr, srcRow, rows, cols int)
 func foldSumFloat64AVX2(src ptr, n int) float64
 func foldMaxFloat64AVX2(src ptr, n int) float64
 func foldMinFloat64AVX2(src ptr, n int) float64
@@ -117,6 +139,22 @@ func tile5x1Float64AVX2(args *tileArgs)
 func tile5x2Float64AVX2(args *tileArgs)
 func tile6x1Float64AVX2(args *tileArgs)
 func tile6x2Float64AVX2(args *tileArgs)
+func largestFloat64AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func dotFloat64AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func affineFloat64AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func softmaxGradFloat64AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func logSoftmaxGradFloat64AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func exponentialsFloat64AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func momentsFloat64AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func normalizeFloat64AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func normalizeSumsFloat64AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func normalizeGradFloat64AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func weightGradFloat64AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func combineFloat64AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func adamFloat64AVX2(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func copyPatchFloat64AVX2(dst ptr, dstRow int, src ptr, srcRow, rows, cols int)
+func addPatchFloat64AVX2(dst ptr, dstRow int, src ptr, srcRow, rows, cols int)
+func poolPairsAVX2(dst, chosen, src ptr, srcRow, rows, cols int)
 func philoxAVX2(dst ptr, n int, seed, counter uint64)
 func uniform32AVX2(dst, words ptr, n int, mask uint32)
 func normal32AVX2(dst, words ptr, n int)
@@ -138,6 +176,9 @@ func mulFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
 func divFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
 func maximumFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
 func minimumFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
+func reLUGradFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
+func tanhGradFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
+func sigmoidGradFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
 func eqFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
 func neFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
 func ltFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
@@ -166,6 +207,9 @@ func mulFloat64AVX512(dst, a, b, c ptr, n int, stream bool)
 func divFloat64AVX512(dst, a, b, c ptr, n int, stream bool)
 func maximumFloat64AVX512(dst, a, b, c ptr, n int, stream bool)
 func minimumFloat64AVX512(dst, a, b, c ptr, n int, stream bool)
+func reLUGradFloat64AVX512(dst, a, b, c ptr, n int, stream bool)
+func tanhGradFloat64AVX512(dst, a, b, c ptr, n int, stream bool)
+func sigmoidGradFloat64AVX512(dst, a, b, c ptr, n int, stream bool)
 func eqFloat64AVX512(dst, a, b, c ptr, n int, stream bool)
 func neFloat64AVX512(dst, a, b, c ptr, n int, stream bool)
 func ltFloat64AVX512(dst, a, b, c ptr, n int, stream bool)
@@ -176,6 +220,7 @@ func addInt64AVX512(dst, a, b, c ptr, n int, stream bool)
 func subInt64AVX512(dst, a, b, c ptr, n int, stream bool)
 func whereBits64AVX512(dst, a, b, c ptr, n int, stream bool)
 func moveBits64AVX512(dst, a, b, c ptr, n int, stream bool)
+func gELUGradFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
 func gELUFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
 func sinFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
 func cosFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
@@ -231,6 +276,21 @@ func tile6x1Float32AVX512(args *tileArgs)
 func tile6x2Float32AVX512(args *tileArgs)
 func tile6x3Float32AVX512(args *tileArgs)
 func tile6x4Float32AVX512(args *tileArgs)
+func largestFloat32AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func dotFloat32AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func affineFloat32AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func softmaxGradFloat32AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func logSoftmaxGradFloat32AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func exponentialsFloat32AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func momentsFloat32AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func normalizeFloat32AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func normalizeSumsFloat32AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func normalizeGradFloat32AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func weightGradFloat32AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func combineFloat32AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func adamFloat32AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func copyPatchFloat32AVX512(dst ptr, dstRow int, src ptr, srcRow, rows, cols int)
+func addPatchFloat32AVX512(dst ptr, dstRow int, src ptr, srcRow, rows, cols int)
 func foldSumFloat64AVX512(src ptr, n int) float64
 func foldMaxFloat64AVX512(src ptr, n int) float64
 func foldMinFloat64AVX512(src ptr, n int) float64
@@ -261,6 +321,22 @@ func tile6x1Float64AVX512(args *tileArgs)
 func tile6x2Float64AVX512(args *tileArgs)
 func tile6x3Float64AVX512(args *tileArgs)
 func tile6x4Float64AVX512(args *tileArgs)
+func largestFloat64AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func dotFloat64AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func affineFloat64AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func softmaxGradFloat64AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func logSoftmaxGradFloat64AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func exponentialsFloat64AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func momentsFloat64AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func normalizeFloat64AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func normalizeSumsFloat64AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func normalizeGradFloat64AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func weightGradFloat64AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func combineFloat64AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func adamFloat64AVX512(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+func copyPatchFloat64AVX512(dst ptr, dstRow int, src ptr, srcRow, rows, cols int)
+func addPatchFloat64AVX512(dst ptr, dstRow int, src ptr, srcRow, rows, cols int)
+func poolPairsAVX512(dst, chosen, src ptr, srcRow, rows, cols int)
 func philoxAVX512(dst ptr, n int, seed, counter uint64)
 func uniform32AVX512(dst, words ptr, n int, mask uint32)
 func normal32AVX512(dst, words ptr, n int)
@@ -288,6 +364,9 @@ func (s *kernelSet) installAVX2() {
 	s.binary[device.Div][device.Float32].use(divFloat32AVX2)
 	s.binary[device.Maximum][device.Float32].use(maximumFloat32AVX2)
 	s.binary[device.Minimum][device.Float32].use(minimumFloat32AVX2)
+	s.binary[device.ReLUGrad][device.Float32].use(reLUGradFloat32AVX2)
+	s.binary[device.TanhGrad][device.Float32].use(tanhGradFloat32AVX2)
+	s.binary[device.SigmoidGrad][device.Float32].use(sigmoidGradFloat32AVX2)
 	s.binary[device.Eq][device.Float32].use(eqFloat32AVX2)
 	s.binary[device.Ne][device.Float32].use(neFloat32AVX2)
 	s.binary[device.Lt][device.Float32].use(ltFloat32AVX2)
@@ -318,6 +397,9 @@ func (s *kernelSet) installAVX2() {
 	s.binary[device.Div][device.Float64].use(divFloat64AVX2)
 	s.binary[device.Maximum][device.Float64].use(maximumFloat64AVX2)
 	s.binary[device.Minimum][device.Float64].use(minimumFloat64AVX2)
+	s.binary[device.ReLUGrad][device.Float64].use(reLUGradFloat64AVX2)
+	s.binary[device.TanhGrad][device.Float64].use(tanhGradFloat64AVX2)
+	s.binary[device.SigmoidGrad][device.Float64].use(sigmoidGradFloat64AVX2)
 	s.binary[device.Eq][device.Float64].use(eqFloat64AVX2)
 	s.binary[device.Ne][device.Float64].use(neFloat64AVX2)
 	s.binary[device.Lt][device.Float64].use(ltFloat64AVX2)
@@ -330,6 +412,7 @@ func (s *kernelSet) installAVX2() {
 	s.convert[device.Float64][device.Float64].use(moveBits64AVX2)
 	s.where[device.Int64].use(whereBits64AVX2)
 	s.convert[device.Int64][device.Int64].use(moveBits64AVX2)
+	s.binary[device.GELUGrad][device.Float32].use(gELUGradFloat32AVX2)
 	s.unary[device.GELU][device.Float32].use(gELUFloat32AVX2)
 	s.useNearZero(device.Sin, sinFloat32AVX2)
 	s.useNearZero(device.Cos, cosFloat32AVX2)
@@ -366,6 +449,21 @@ func (s *kernelSet) installAVX2() {
 			{tile6x1Float32AVX2, tile6x2Float32AVX2},
 		},
 	}
+	s.passes[largestPass][device.Float32] = largestFloat32AVX2
+	s.passes[dotPass][device.Float32] = dotFloat32AVX2
+	s.passes[affinePass][device.Float32] = affineFloat32AVX2
+	s.passes[softmaxGradPass][device.Float32] = softmaxGradFloat32AVX2
+	s.passes[logSoftmaxGradPass][device.Float32] = logSoftmaxGradFloat32AVX2
+	s.passes[exponentialsPass][device.Float32] = exponentialsFloat32AVX2
+	s.passes[momentsPass][device.Float32] = momentsFloat32AVX2
+	s.passes[normalizePass][device.Float32] = normalizeFloat32AVX2
+	s.passes[normalizeSumsPass][device.Float32] = normalizeSumsFloat32AVX2
+	s.passes[normalizeGradPass][device.Float32] = normalizeGradFloat32AVX2
+	s.passes[weightGradPass][device.Float32] = weightGradFloat32AVX2
+	s.passes[combinePass][device.Float32] = combineFloat32AVX2
+	s.passes[adamPass][device.Float32] = adamFloat32AVX2
+	s.copyPatch[device.Float32] = copyPatchFloat32AVX2
+	s.addPatch[device.Float32] = addPatchFloat32AVX2
 	s.folds[device.Sum][device.Float64] = foldSumFloat64AVX2
 	s.folds[device.Max][device.Float64] = foldMaxFloat64AVX2
 	s.folds[device.Min][device.Float64] = foldMinFloat64AVX2
@@ -383,6 +481,22 @@ func (s *kernelSet) installAVX2() {
 			{tile6x1Float64AVX2, tile6x2Float64AVX2},
 		},
 	}
+	s.passes[largestPass][device.Float64] = largestFloat64AVX2
+	s.passes[dotPass][device.Float64] = dotFloat64AVX2
+	s.passes[affinePass][device.Float64] = affineFloat64AVX2
+	s.passes[softmaxGradPass][device.Float64] = softmaxGradFloat64AVX2
+	s.passes[logSoftmaxGradPass][device.Float64] = logSoftmaxGradFloat64AVX2
+	s.passes[exponentialsPass][device.Float64] = exponentialsFloat64AVX2
+	s.passes[momentsPass][device.Float64] = momentsFloat64AVX2
+	s.passes[normalizePass][device.Float64] = normalizeFloat64AVX2
+	s.passes[normalizeSumsPass][device.Float64] = normalizeSumsFloat64AVX2
+	s.passes[normalizeGradPass][device.Float64] = normalizeGradFloat64AVX2
+	s.passes[weightGradPass][device.Float64] = weightGradFloat64AVX2
+	s.passes[combinePass][device.Float64] = combineFloat64AVX2
+	s.passes[adamPass][device.Float64] = adamFloat64AVX2
+	s.copyPatch[device.Float64] = copyPatchFloat64AVX2
+	s.addPatch[device.Float64] = addPatchFloat64AVX2
+	s.poolPairs = poolPairsAVX2
 	s.philox = philoxAVX2
 	s.uniform32 = uniform32AVX2
 	s.normal32 = normal32AVX2
@@ -407,6 +521,9 @@ func (s *kernelSet) installAVX512() {
 	s.binary[device.Div][device.Float32].use(divFloat32AVX512)
 	s.binary[device.Maximum][device.Float32].use(maximumFloat32AVX512)
 	s.binary[device.Minimum][device.Float32].use(minimumFloat32AVX512)
+	s.binary[device.ReLUGrad][device.Float32].use(reLUGradFloat32AVX512)
+	s.binary[device.TanhGrad][device.Float32].use(tanhGradFloat32AVX512)
+	s.binary[device.SigmoidGrad][device.Float32].use(sigmoidGradFloat32AVX512)
 	s.binary[device.Eq][device.Float32].use(eqFloat32AVX512)
 	s.binary[device.Ne][device.Float32].use(neFloat32AVX512)
 	s.binary[device.Lt][device.Float32].use(ltFloat32AVX512)
@@ -437,6 +554,9 @@ func (s *kernelSet) installAVX512() {
 	s.binary[device.Div][device.Float64].use(divFloat64AVX512)
 	s.binary[device.Maximum][device.Float64].use(maximumFloat64AVX512)
 	s.binary[device.Minimum][device.Float64].use(minimumFloat64AVX512)
+	s.binary[device.ReLUGrad][device.Float64].use(reLUGradFloat64AVX512)
+	s.binary[device.TanhGrad][device.Float64].use(tanhGradFloat64AVX512)
+	s.binary[device.SigmoidGrad][device.Float64].use(sigmoidGradFloat64AVX512)
 	s.binary[device.Eq][device.Float64].use(eqFloat64AVX512)
 	s.binary[device.Ne][device.Float64].use(neFloat64AVX512)
 	s.binary[device.Lt][device.Float64].use(ltFloat64AVX512)
@@ -449,6 +569,7 @@ func (s *kernelSet) installAVX512() {
 	s.convert[device.Float64][device.Float64].use(moveBits64AVX512)
 	s.where[device.Int64].use(whereBits64AVX512)
 	s.convert[device.Int64][device.Int64].use(moveBits64AVX512)
+	s.binary[device.GELUGrad][device.Float32].use(gELUGradFloat32AVX512)
 	s.unary[device.GELU][device.Float32].use(gELUFloat32AVX512)
 	s.useNearZero(device.Sin, sinFloat32AVX512)
 	s.useNearZero(device.Cos, cosFloat32AVX512)
@@ -491,6 +612,21 @@ func (s *kernelSet) installAVX512() {
 			{tile6x1Float32AVX512, tile6x2Float32AVX512, tile6x3Float32AVX512, tile6x4Float32AVX512},
 		},
 	}
+	s.passes[largestPass][device.Float32] = largestFloat32AVX512
+	s.passes[dotPass][device.Float32] = dotFloat32AVX512
+	s.passes[affinePass][device.Float32] = affineFloat32AVX512
+	s.passes[softmaxGradPass][device.Float32] = softmaxGradFloat32AVX512
+	s.passes[logSoftmaxGradPass][device.Float32] = logSoftmaxGradFloat32AVX512
+	s.passes[exponentialsPass][device.Float32] = exponentialsFloat32AVX512
+	s.passes[momentsPass][device.Float32] = momentsFloat32AVX512
+	s.passes[normalizePass][device.Float32] = normalizeFloat32AVX512
+	s.passes[normalizeSumsPass][device.Float32] = normalizeSumsFloat32AVX512
+	s.passes[normalizeGradPass][device.Float32] = normalizeGradFloat32AVX512
+	s.passes[weightGradPass][device.Float32] = weightGradFloat32AVX512
+	s.passes[combinePass][device.Float32] = combineFloat32AVX512
+	s.passes[adamPass][device.Float32] = adamFloat32AVX512
+	s.copyPatch[device.Float32] = copyPatchFloat32AVX512
+	s.addPatch[device.Float32] = addPatchFloat32AVX512
 	s.folds[device.Sum][device.Float64] = foldSumFloat64AVX512
 	s.folds[device.Max][device.Float64] = foldMaxFloat64AVX512
 	s.folds[device.Min][device.Float64] = foldMinFloat64AVX512
@@ -508,6 +644,22 @@ func (s *kernelSet) installAVX512() {
 			{tile6x1Float64AVX512, tile6x2Float64AVX512, tile6x3Float64AVX512, tile6x4Float64AVX512},
 		},
 	}
+	s.passes[largestPass][device.Float64] = largestFloat64AVX512
+	s.passes[dotPass][device.Float64] = dotFloat64AVX512
+	s.passes[affinePass][device.Float64] = affineFloat64AVX512
+	s.passes[softmaxGradPass][device.Float64] = softmaxGradFloat64AVX512
+	s.passes[logSoftmaxGradPass][device.Float64] = logSoftmaxGradFloat64AVX512
+	s.passes[exponentialsPass][device.Float64] = exponentialsFloat64AVX512
+	s.passes[momentsPass][device.Float64] = momentsFloat64AVX512
+	s.passes[normalizePass][device.Float64] = normalizeFloat64AVX512
+	s.passes[normalizeSumsPass][device.Float64] = normalizeSumsFloat64AVX512
+	s.passes[normalizeGradPass][device.Float64] = normalizeGradFloat64AVX512
+	s.passes[weightGradPass][device.Float64] = weightGradFloat64AVX512
+	s.passes[combinePass][device.Float64] = combineFloat64AVX512
+	s.passes[adamPass][device.Float64] = adamFloat64AVX512
+	s.copyPatch[device.Float64] = copyPatchFloat64AVX512
+	s.addPatch[device.Float64] = addPatchFloat64AVX512
+	s.poolPairs = poolPairsAVX512
 	s.philox = philoxAVX512
 	s.uniform32 = uniform32AVX512
 	s.normal32 = normal32AVX512

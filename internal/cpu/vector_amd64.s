@@ -1795,6 +1795,167 @@ cached:
 	VZEROUPPER
 	RET
 
+// func reLUGradFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX
+TEXT ·reLUGradFloat32AVX2(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVQ  b+16(FP), BX
+	MOVB  stream+40(FP), SI
+	TESTB SI, SI
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         $0x00000040, BX
+	VBROADCASTSS constants<>+8(SB), Y4
+	VCMPPS       $0x12, Y4, Y2, Y2
+	VCMPPS       $0x12, Y4, Y3, Y3
+	VBLENDVPS    Y2, Y4, Y0, Y0
+	VBLENDVPS    Y3, Y4, Y1, Y1
+	VMOVNTPS     Y0, (AX)
+	VMOVNTPS     Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x10, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         $0x00000040, BX
+	VBROADCASTSS constants<>+8(SB), Y4
+	VCMPPS       $0x12, Y4, Y2, Y2
+	VCMPPS       $0x12, Y4, Y3, Y3
+	VBLENDVPS    Y2, Y4, Y0, Y0
+	VBLENDVPS    Y3, Y4, Y1, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x10, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func tanhGradFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, FMA3
+TEXT ·tanhGradFloat32AVX2(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVQ  b+16(FP), BX
+	MOVB  stream+40(FP), SI
+	TESTB SI, SI
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         $0x00000040, BX
+	VBROADCASTSS constants<>+104(SB), Y4
+	VMOVAPS      Y2, Y5
+	VFNMADD213PS Y4, Y2, Y5
+	VMOVAPS      Y3, Y2
+	VFNMADD213PS Y4, Y3, Y2
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+	VMOVNTPS     Y0, (AX)
+	VMOVNTPS     Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x10, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         $0x00000040, BX
+	VBROADCASTSS constants<>+104(SB), Y4
+	VMOVAPS      Y2, Y5
+	VFNMADD213PS Y4, Y2, Y5
+	VMOVAPS      Y3, Y2
+	VFNMADD213PS Y4, Y3, Y2
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x10, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func sigmoidGradFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX
+TEXT ·sigmoidGradFloat32AVX2(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVQ  b+16(FP), BX
+	MOVB  stream+40(FP), SI
+	TESTB SI, SI
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         $0x00000040, BX
+	VBROADCASTSS constants<>+104(SB), Y4
+	VSUBPS       Y2, Y4, Y5
+	VSUBPS       Y3, Y4, Y4
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+	VMOVNTPS     Y0, (AX)
+	VMOVNTPS     Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x10, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         $0x00000040, BX
+	VBROADCASTSS constants<>+104(SB), Y4
+	VSUBPS       Y2, Y4, Y5
+	VSUBPS       Y3, Y4, Y4
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x10, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
 // func eqFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
 // Requires: AVX, AVX2
 TEXT ·eqFloat32AVX2(SB), NOSPLIT, $0-41
@@ -4252,6 +4413,167 @@ cached:
 	VZEROUPPER
 	RET
 
+// func reLUGradFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX
+TEXT ·reLUGradFloat64AVX2(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVQ  b+16(FP), BX
+	MOVB  stream+40(FP), SI
+	TESTB SI, SI
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         $0x00000040, BX
+	VBROADCASTSD constants<>+8(SB), Y4
+	VCMPPD       $0x12, Y4, Y2, Y2
+	VCMPPD       $0x12, Y4, Y3, Y3
+	VBLENDVPD    Y2, Y4, Y0, Y0
+	VBLENDVPD    Y3, Y4, Y1, Y1
+	VMOVNTPS     Y0, (AX)
+	VMOVNTPS     Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x08, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         $0x00000040, BX
+	VBROADCASTSD constants<>+8(SB), Y4
+	VCMPPD       $0x12, Y4, Y2, Y2
+	VCMPPD       $0x12, Y4, Y3, Y3
+	VBLENDVPD    Y2, Y4, Y0, Y0
+	VBLENDVPD    Y3, Y4, Y1, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x08, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func tanhGradFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, FMA3
+TEXT ·tanhGradFloat64AVX2(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVQ  b+16(FP), BX
+	MOVB  stream+40(FP), SI
+	TESTB SI, SI
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         $0x00000040, BX
+	VBROADCASTSD constants<>+504(SB), Y4
+	VMOVAPS      Y2, Y5
+	VFNMADD213PD Y4, Y2, Y5
+	VMOVAPS      Y3, Y2
+	VFNMADD213PD Y4, Y3, Y2
+	VMULPD       Y5, Y0, Y0
+	VMULPD       Y2, Y1, Y1
+	VMOVNTPS     Y0, (AX)
+	VMOVNTPS     Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x08, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         $0x00000040, BX
+	VBROADCASTSD constants<>+504(SB), Y4
+	VMOVAPS      Y2, Y5
+	VFNMADD213PD Y4, Y2, Y5
+	VMOVAPS      Y3, Y2
+	VFNMADD213PD Y4, Y3, Y2
+	VMULPD       Y5, Y0, Y0
+	VMULPD       Y2, Y1, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x08, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func sigmoidGradFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX
+TEXT ·sigmoidGradFloat64AVX2(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVQ  b+16(FP), BX
+	MOVB  stream+40(FP), SI
+	TESTB SI, SI
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         $0x00000040, BX
+	VBROADCASTSD constants<>+504(SB), Y4
+	VSUBPD       Y2, Y4, Y5
+	VSUBPD       Y3, Y4, Y4
+	VMULPD       Y5, Y0, Y0
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y2, Y0, Y0
+	VMULPD       Y3, Y1, Y1
+	VMOVNTPS     Y0, (AX)
+	VMOVNTPS     Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x08, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	ADDQ         $0x00000040, BX
+	VBROADCASTSD constants<>+504(SB), Y4
+	VSUBPD       Y2, Y4, Y5
+	VSUBPD       Y3, Y4, Y4
+	VMULPD       Y5, Y0, Y0
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y2, Y0, Y0
+	VMULPD       Y3, Y1, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x08, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
 // func eqFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
 // Requires: AVX, AVX2
 TEXT ·eqFloat64AVX2(SB), NOSPLIT, $0-41
@@ -4642,6 +4964,229 @@ cached:
 	VZEROUPPER
 	RET
 
+// func gELUGradFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX2, FMA3
+TEXT ·gELUGradFloat32AVX2(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVQ  b+16(FP), BX
+	MOVB  stream+40(FP), SI
+	TESTB SI, SI
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Y0
+	ADDQ         $0x00000020, DX
+	VMOVUPS      (BX), Y1
+	ADDQ         $0x00000020, BX
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDNPS      Y1, Y2, Y2
+	VBROADCASTSS constants<>+800(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+256(SB), Y3
+	VMULPS       Y3, Y2, Y3
+	VMULPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+808(SB), Y4
+	VMAXPS       Y3, Y4, Y5
+	VBROADCASTSS constants<>+16(SB), Y6
+	VMAXPS       Y5, Y6, Y5
+	VBROADCASTSS constants<>+24(SB), Y6
+	VMINPS       Y5, Y6, Y5
+	VBROADCASTSS constants<>+32(SB), Y6
+	VBROADCASTSS constants<>+40(SB), Y7
+	VMOVAPS      Y5, Y8
+	VFMADD213PS  Y6, Y7, Y8
+	VSUBPS       Y6, Y8, Y6
+	VBROADCASTSS constants<>+48(SB), Y7
+	VBROADCASTSS constants<>+56(SB), Y8
+	VMOVAPS      Y6, Y9
+	VFNMADD213PS Y5, Y8, Y9
+	VMOVAPS      Y6, Y5
+	VFNMADD213PS Y9, Y7, Y5
+	VBROADCASTSS constants<>+64(SB), Y7
+	VBROADCASTSS constants<>+72(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y5, Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y5, Y7
+	VBROADCASTSS constants<>+88(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y5, Y7
+	VBROADCASTSS constants<>+96(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y5, Y7
+	VMULPS       Y5, Y5, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y5, Y8, Y7
+	VBROADCASTSS constants<>+104(SB), Y5
+	VADDPS       Y5, Y7, Y5
+	VBROADCASTSS constants<>+112(SB), Y7
+	VBROADCASTSS constants<>+96(SB), Y8
+	VMOVAPS      Y6, Y9
+	VFMADD213PS  Y7, Y8, Y9
+	VSUBPS       Y7, Y9, Y8
+	VSUBPS       Y8, Y6, Y6
+	VADDPS       Y7, Y6, Y6
+	VPSLLD       $0x17, Y9, Y7
+	VMULPS       Y7, Y5, Y5
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y6, Y5, Y5
+	VCMPPS       $0x11, Y4, Y3, Y3
+	VBROADCASTSS constants<>+8(SB), Y4
+	VBLENDVPS    Y3, Y4, Y5, Y3
+	VBROADCASTSS constants<>+104(SB), Y4
+	VBROADCASTSS constants<>+816(SB), Y5
+	VADDPS       Y5, Y2, Y5
+	VDIVPS       Y5, Y4, Y4
+	VBROADCASTSS constants<>+824(SB), Y5
+	VBROADCASTSS constants<>+832(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constants<>+840(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constants<>+848(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constants<>+856(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constants<>+864(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constants<>+872(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constants<>+880(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y6, Y4, Y5
+	VMULPS       Y5, Y4, Y4
+	VBROADCASTSS constants<>+888(SB), Y5
+	VMOVAPS      Y2, Y2
+	VFNMADD213PS Y4, Y5, Y2
+	VMULPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y3
+	VSUBPS       Y2, Y3, Y3
+	VBLENDVPS    Y1, Y2, Y3, Y2
+	VBROADCASTSS constants<>+8(SB), Y3
+	VMOVAPS      Y1, Y1
+	VFMADD213PS  Y2, Y3, Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVNTPS     Y0, (AX)
+	ADDQ         $0x00000020, AX
+	SUBQ         $0x08, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Y0
+	ADDQ         $0x00000020, DX
+	VMOVUPS      (BX), Y1
+	ADDQ         $0x00000020, BX
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDNPS      Y1, Y2, Y2
+	VBROADCASTSS constants<>+800(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+256(SB), Y3
+	VMULPS       Y3, Y2, Y3
+	VMULPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+808(SB), Y4
+	VMAXPS       Y3, Y4, Y5
+	VBROADCASTSS constants<>+16(SB), Y6
+	VMAXPS       Y5, Y6, Y5
+	VBROADCASTSS constants<>+24(SB), Y6
+	VMINPS       Y5, Y6, Y5
+	VBROADCASTSS constants<>+32(SB), Y6
+	VBROADCASTSS constants<>+40(SB), Y7
+	VMOVAPS      Y5, Y8
+	VFMADD213PS  Y6, Y7, Y8
+	VSUBPS       Y6, Y8, Y6
+	VBROADCASTSS constants<>+48(SB), Y7
+	VBROADCASTSS constants<>+56(SB), Y8
+	VMOVAPS      Y6, Y9
+	VFNMADD213PS Y5, Y8, Y9
+	VMOVAPS      Y6, Y5
+	VFNMADD213PS Y9, Y7, Y5
+	VBROADCASTSS constants<>+64(SB), Y7
+	VBROADCASTSS constants<>+72(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y5, Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y5, Y7
+	VBROADCASTSS constants<>+88(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y5, Y7
+	VBROADCASTSS constants<>+96(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y5, Y7
+	VMULPS       Y5, Y5, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y5, Y8, Y7
+	VBROADCASTSS constants<>+104(SB), Y5
+	VADDPS       Y5, Y7, Y5
+	VBROADCASTSS constants<>+112(SB), Y7
+	VBROADCASTSS constants<>+96(SB), Y8
+	VMOVAPS      Y6, Y9
+	VFMADD213PS  Y7, Y8, Y9
+	VSUBPS       Y7, Y9, Y8
+	VSUBPS       Y8, Y6, Y6
+	VADDPS       Y7, Y6, Y6
+	VPSLLD       $0x17, Y9, Y7
+	VMULPS       Y7, Y5, Y5
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y6, Y5, Y5
+	VCMPPS       $0x11, Y4, Y3, Y3
+	VBROADCASTSS constants<>+8(SB), Y4
+	VBLENDVPS    Y3, Y4, Y5, Y3
+	VBROADCASTSS constants<>+104(SB), Y4
+	VBROADCASTSS constants<>+816(SB), Y5
+	VADDPS       Y5, Y2, Y5
+	VDIVPS       Y5, Y4, Y4
+	VBROADCASTSS constants<>+824(SB), Y5
+	VBROADCASTSS constants<>+832(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constants<>+840(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constants<>+848(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constants<>+856(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constants<>+864(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constants<>+872(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constants<>+880(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y6, Y4, Y5
+	VMULPS       Y5, Y4, Y4
+	VBROADCASTSS constants<>+888(SB), Y5
+	VMOVAPS      Y2, Y2
+	VFNMADD213PS Y4, Y5, Y2
+	VMULPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y3
+	VSUBPS       Y2, Y3, Y3
+	VBLENDVPS    Y1, Y2, Y3, Y2
+	VBROADCASTSS constants<>+8(SB), Y3
+	VMOVAPS      Y1, Y1
+	VFMADD213PS  Y2, Y3, Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $0x00000020, AX
+	SUBQ         $0x08, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
 // func gELUFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
 // Requires: AVX, AVX2, FMA3
 TEXT ·gELUFloat32AVX2(SB), NOSPLIT, $0-41
@@ -4659,16 +5204,16 @@ streamed:
 	VBROADCASTSD constants<>+360(SB), Y2
 	VANDNPS      Y0, Y2, Y3
 	VANDNPS      Y1, Y2, Y2
-	VBROADCASTSD constants<>+800(SB), Y4
+	VBROADCASTSD constants<>+896(SB), Y4
 	VMINPD       Y3, Y4, Y3
 	VMINPD       Y2, Y4, Y2
 	VBROADCASTSD constants<>+504(SB), Y4
-	VBROADCASTSD constants<>+808(SB), Y5
+	VBROADCASTSD constants<>+904(SB), Y5
 	VADDPD       Y5, Y3, Y6
 	VADDPD       Y5, Y2, Y5
 	VDIVPD       Y6, Y4, Y6
 	VDIVPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+816(SB), Y5
+	VBROADCASTSD constants<>+912(SB), Y5
 	VMULPD       Y5, Y3, Y7
 	VMULPD       Y5, Y2, Y5
 	VMULPD       Y3, Y7, Y7
@@ -4677,28 +5222,28 @@ streamed:
 	VROUNDPD     $0x08, Y5, Y9
 	VSUBPD       Y8, Y7, Y7
 	VSUBPD       Y9, Y5, Y5
-	VBROADCASTSD constants<>+824(SB), Y10
-	VBROADCASTSD constants<>+832(SB), Y11
+	VBROADCASTSD constants<>+920(SB), Y10
+	VBROADCASTSD constants<>+928(SB), Y11
 	VMOVAPS      Y10, Y12
 	VFMADD213PD  Y11, Y7, Y12
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y11, Y5, Y10
-	VBROADCASTSD constants<>+840(SB), Y11
+	VBROADCASTSD constants<>+936(SB), Y11
 	VMOVAPS      Y12, Y12
 	VFMADD213PD  Y11, Y7, Y12
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y11, Y5, Y10
-	VBROADCASTSD constants<>+848(SB), Y11
+	VBROADCASTSD constants<>+944(SB), Y11
 	VMOVAPS      Y12, Y12
 	VFMADD213PD  Y11, Y7, Y12
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y11, Y5, Y10
-	VBROADCASTSD constants<>+856(SB), Y11
+	VBROADCASTSD constants<>+952(SB), Y11
 	VMOVAPS      Y12, Y12
 	VFMADD213PD  Y11, Y7, Y12
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y11, Y5, Y10
-	VBROADCASTSD constants<>+864(SB), Y11
+	VBROADCASTSD constants<>+960(SB), Y11
 	VMOVAPS      Y12, Y12
 	VFMADD213PD  Y11, Y7, Y12
 	VMOVAPS      Y10, Y10
@@ -4715,48 +5260,48 @@ streamed:
 	VPSLLQ       $0x34, Y5, Y5
 	VPADDQ       Y8, Y12, Y8
 	VPADDQ       Y5, Y7, Y5
-	VBROADCASTSD constants<>+872(SB), Y7
-	VBROADCASTSD constants<>+880(SB), Y9
+	VBROADCASTSD constants<>+968(SB), Y7
+	VBROADCASTSD constants<>+976(SB), Y9
 	VMOVAPS      Y7, Y10
 	VFMADD213PD  Y9, Y6, Y10
 	VMOVAPS      Y7, Y7
 	VFMADD213PD  Y9, Y4, Y7
-	VBROADCASTSD constants<>+888(SB), Y9
+	VBROADCASTSD constants<>+984(SB), Y9
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y9, Y6, Y10
 	VMOVAPS      Y7, Y7
 	VFMADD213PD  Y9, Y4, Y7
-	VBROADCASTSD constants<>+896(SB), Y9
+	VBROADCASTSD constants<>+992(SB), Y9
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y9, Y6, Y10
 	VMOVAPS      Y7, Y7
 	VFMADD213PD  Y9, Y4, Y7
-	VBROADCASTSD constants<>+904(SB), Y9
+	VBROADCASTSD constants<>+1000(SB), Y9
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y9, Y6, Y10
 	VMOVAPS      Y7, Y7
 	VFMADD213PD  Y9, Y4, Y7
-	VBROADCASTSD constants<>+912(SB), Y9
+	VBROADCASTSD constants<>+1008(SB), Y9
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y9, Y6, Y10
 	VMOVAPS      Y7, Y7
 	VFMADD213PD  Y9, Y4, Y7
-	VBROADCASTSD constants<>+920(SB), Y9
+	VBROADCASTSD constants<>+1016(SB), Y9
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y9, Y6, Y10
 	VMOVAPS      Y7, Y7
 	VFMADD213PD  Y9, Y4, Y7
-	VBROADCASTSD constants<>+928(SB), Y9
+	VBROADCASTSD constants<>+1024(SB), Y9
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y9, Y6, Y10
 	VMOVAPS      Y7, Y7
 	VFMADD213PD  Y9, Y4, Y7
-	VBROADCASTSD constants<>+936(SB), Y9
+	VBROADCASTSD constants<>+1032(SB), Y9
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y9, Y6, Y10
 	VMOVAPS      Y7, Y7
 	VFMADD213PD  Y9, Y4, Y7
-	VBROADCASTSD constants<>+944(SB), Y9
+	VBROADCASTSD constants<>+1040(SB), Y9
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y9, Y6, Y10
 	VMOVAPS      Y7, Y7
@@ -4795,16 +5340,16 @@ cached:
 	VBROADCASTSD constants<>+360(SB), Y2
 	VANDNPS      Y0, Y2, Y3
 	VANDNPS      Y1, Y2, Y2
-	VBROADCASTSD constants<>+800(SB), Y4
+	VBROADCASTSD constants<>+896(SB), Y4
 	VMINPD       Y3, Y4, Y3
 	VMINPD       Y2, Y4, Y2
 	VBROADCASTSD constants<>+504(SB), Y4
-	VBROADCASTSD constants<>+808(SB), Y5
+	VBROADCASTSD constants<>+904(SB), Y5
 	VADDPD       Y5, Y3, Y6
 	VADDPD       Y5, Y2, Y5
 	VDIVPD       Y6, Y4, Y6
 	VDIVPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+816(SB), Y5
+	VBROADCASTSD constants<>+912(SB), Y5
 	VMULPD       Y5, Y3, Y7
 	VMULPD       Y5, Y2, Y5
 	VMULPD       Y3, Y7, Y7
@@ -4813,28 +5358,28 @@ cached:
 	VROUNDPD     $0x08, Y5, Y9
 	VSUBPD       Y8, Y7, Y7
 	VSUBPD       Y9, Y5, Y5
-	VBROADCASTSD constants<>+824(SB), Y10
-	VBROADCASTSD constants<>+832(SB), Y11
+	VBROADCASTSD constants<>+920(SB), Y10
+	VBROADCASTSD constants<>+928(SB), Y11
 	VMOVAPS      Y10, Y12
 	VFMADD213PD  Y11, Y7, Y12
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y11, Y5, Y10
-	VBROADCASTSD constants<>+840(SB), Y11
+	VBROADCASTSD constants<>+936(SB), Y11
 	VMOVAPS      Y12, Y12
 	VFMADD213PD  Y11, Y7, Y12
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y11, Y5, Y10
-	VBROADCASTSD constants<>+848(SB), Y11
+	VBROADCASTSD constants<>+944(SB), Y11
 	VMOVAPS      Y12, Y12
 	VFMADD213PD  Y11, Y7, Y12
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y11, Y5, Y10
-	VBROADCASTSD constants<>+856(SB), Y11
+	VBROADCASTSD constants<>+952(SB), Y11
 	VMOVAPS      Y12, Y12
 	VFMADD213PD  Y11, Y7, Y12
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y11, Y5, Y10
-	VBROADCASTSD constants<>+864(SB), Y11
+	VBROADCASTSD constants<>+960(SB), Y11
 	VMOVAPS      Y12, Y12
 	VFMADD213PD  Y11, Y7, Y12
 	VMOVAPS      Y10, Y10
@@ -4851,48 +5396,48 @@ cached:
 	VPSLLQ       $0x34, Y5, Y5
 	VPADDQ       Y8, Y12, Y8
 	VPADDQ       Y5, Y7, Y5
-	VBROADCASTSD constants<>+872(SB), Y7
-	VBROADCASTSD constants<>+880(SB), Y9
+	VBROADCASTSD constants<>+968(SB), Y7
+	VBROADCASTSD constants<>+976(SB), Y9
 	VMOVAPS      Y7, Y10
 	VFMADD213PD  Y9, Y6, Y10
 	VMOVAPS      Y7, Y7
 	VFMADD213PD  Y9, Y4, Y7
-	VBROADCASTSD constants<>+888(SB), Y9
+	VBROADCASTSD constants<>+984(SB), Y9
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y9, Y6, Y10
 	VMOVAPS      Y7, Y7
 	VFMADD213PD  Y9, Y4, Y7
-	VBROADCASTSD constants<>+896(SB), Y9
+	VBROADCASTSD constants<>+992(SB), Y9
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y9, Y6, Y10
 	VMOVAPS      Y7, Y7
 	VFMADD213PD  Y9, Y4, Y7
-	VBROADCASTSD constants<>+904(SB), Y9
+	VBROADCASTSD constants<>+1000(SB), Y9
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y9, Y6, Y10
 	VMOVAPS      Y7, Y7
 	VFMADD213PD  Y9, Y4, Y7
-	VBROADCASTSD constants<>+912(SB), Y9
+	VBROADCASTSD constants<>+1008(SB), Y9
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y9, Y6, Y10
 	VMOVAPS      Y7, Y7
 	VFMADD213PD  Y9, Y4, Y7
-	VBROADCASTSD constants<>+920(SB), Y9
+	VBROADCASTSD constants<>+1016(SB), Y9
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y9, Y6, Y10
 	VMOVAPS      Y7, Y7
 	VFMADD213PD  Y9, Y4, Y7
-	VBROADCASTSD constants<>+928(SB), Y9
+	VBROADCASTSD constants<>+1024(SB), Y9
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y9, Y6, Y10
 	VMOVAPS      Y7, Y7
 	VFMADD213PD  Y9, Y4, Y7
-	VBROADCASTSD constants<>+936(SB), Y9
+	VBROADCASTSD constants<>+1032(SB), Y9
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y9, Y6, Y10
 	VMOVAPS      Y7, Y7
 	VFMADD213PD  Y9, Y4, Y7
-	VBROADCASTSD constants<>+944(SB), Y9
+	VBROADCASTSD constants<>+1040(SB), Y9
 	VMOVAPS      Y10, Y10
 	VFMADD213PD  Y9, Y6, Y10
 	VMOVAPS      Y7, Y7
@@ -4939,7 +5484,7 @@ streamed:
 	VCVTPS2PD    16(DX), Y1
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD constants<>+384(SB), Y2
-	VBROADCASTSD constants<>+952(SB), Y3
+	VBROADCASTSD constants<>+1048(SB), Y3
 	VBROADCASTSD constants<>+8(SB), Y4
 	VMOVAPS      Y0, Y5
 	VFMADD213PD  Y4, Y3, Y5
@@ -4949,8 +5494,8 @@ streamed:
 	VADDPD       Y2, Y6, Y4
 	VSUBPD       Y2, Y3, Y5
 	VSUBPD       Y2, Y4, Y2
-	VBROADCASTSD constants<>+960(SB), Y6
-	VBROADCASTSD constants<>+968(SB), Y7
+	VBROADCASTSD constants<>+1056(SB), Y6
+	VBROADCASTSD constants<>+1064(SB), Y7
 	VMOVAPS      Y5, Y8
 	VFNMADD213PD Y0, Y7, Y8
 	VMOVAPS      Y2, Y0
@@ -4961,38 +5506,38 @@ streamed:
 	VFNMADD213PD Y0, Y6, Y2
 	VMULPD       Y1, Y1, Y0
 	VMULPD       Y2, Y2, Y5
-	VBROADCASTSD constants<>+976(SB), Y6
-	VBROADCASTSD constants<>+984(SB), Y7
+	VBROADCASTSD constants<>+1072(SB), Y6
+	VBROADCASTSD constants<>+1080(SB), Y7
 	VMOVAPS      Y6, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+992(SB), Y7
+	VBROADCASTSD constants<>+1088(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1000(SB), Y7
+	VBROADCASTSD constants<>+1096(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1008(SB), Y7
+	VBROADCASTSD constants<>+1104(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1016(SB), Y7
+	VBROADCASTSD constants<>+1112(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1024(SB), Y7
+	VBROADCASTSD constants<>+1120(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1032(SB), Y7
+	VBROADCASTSD constants<>+1128(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y0
@@ -5018,7 +5563,7 @@ cached:
 	VCVTPS2PD    16(DX), Y1
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD constants<>+384(SB), Y2
-	VBROADCASTSD constants<>+952(SB), Y3
+	VBROADCASTSD constants<>+1048(SB), Y3
 	VBROADCASTSD constants<>+8(SB), Y4
 	VMOVAPS      Y0, Y5
 	VFMADD213PD  Y4, Y3, Y5
@@ -5028,8 +5573,8 @@ cached:
 	VADDPD       Y2, Y6, Y4
 	VSUBPD       Y2, Y3, Y5
 	VSUBPD       Y2, Y4, Y2
-	VBROADCASTSD constants<>+960(SB), Y6
-	VBROADCASTSD constants<>+968(SB), Y7
+	VBROADCASTSD constants<>+1056(SB), Y6
+	VBROADCASTSD constants<>+1064(SB), Y7
 	VMOVAPS      Y5, Y8
 	VFNMADD213PD Y0, Y7, Y8
 	VMOVAPS      Y2, Y0
@@ -5040,38 +5585,38 @@ cached:
 	VFNMADD213PD Y0, Y6, Y2
 	VMULPD       Y1, Y1, Y0
 	VMULPD       Y2, Y2, Y5
-	VBROADCASTSD constants<>+976(SB), Y6
-	VBROADCASTSD constants<>+984(SB), Y7
+	VBROADCASTSD constants<>+1072(SB), Y6
+	VBROADCASTSD constants<>+1080(SB), Y7
 	VMOVAPS      Y6, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+992(SB), Y7
+	VBROADCASTSD constants<>+1088(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1000(SB), Y7
+	VBROADCASTSD constants<>+1096(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1008(SB), Y7
+	VBROADCASTSD constants<>+1104(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1016(SB), Y7
+	VBROADCASTSD constants<>+1112(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1024(SB), Y7
+	VBROADCASTSD constants<>+1120(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1032(SB), Y7
+	VBROADCASTSD constants<>+1128(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y0
@@ -5107,7 +5652,7 @@ streamed:
 	VCVTPS2PD    16(DX), Y1
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD constants<>+384(SB), Y2
-	VBROADCASTSD constants<>+952(SB), Y3
+	VBROADCASTSD constants<>+1048(SB), Y3
 	VBROADCASTSD constants<>+496(SB), Y4
 	VMOVAPS      Y0, Y5
 	VFMADD213PD  Y4, Y3, Y5
@@ -5120,8 +5665,8 @@ streamed:
 	VBROADCASTSD constants<>+496(SB), Y6
 	VSUBPD       Y6, Y5, Y5
 	VSUBPD       Y6, Y2, Y2
-	VBROADCASTSD constants<>+960(SB), Y6
-	VBROADCASTSD constants<>+968(SB), Y7
+	VBROADCASTSD constants<>+1056(SB), Y6
+	VBROADCASTSD constants<>+1064(SB), Y7
 	VMOVAPS      Y5, Y8
 	VFNMADD213PD Y0, Y7, Y8
 	VMOVAPS      Y2, Y0
@@ -5132,38 +5677,38 @@ streamed:
 	VFNMADD213PD Y0, Y6, Y2
 	VMULPD       Y1, Y1, Y0
 	VMULPD       Y2, Y2, Y5
-	VBROADCASTSD constants<>+976(SB), Y6
-	VBROADCASTSD constants<>+984(SB), Y7
+	VBROADCASTSD constants<>+1072(SB), Y6
+	VBROADCASTSD constants<>+1080(SB), Y7
 	VMOVAPS      Y6, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+992(SB), Y7
+	VBROADCASTSD constants<>+1088(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1000(SB), Y7
+	VBROADCASTSD constants<>+1096(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1008(SB), Y7
+	VBROADCASTSD constants<>+1104(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1016(SB), Y7
+	VBROADCASTSD constants<>+1112(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1024(SB), Y7
+	VBROADCASTSD constants<>+1120(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1032(SB), Y7
+	VBROADCASTSD constants<>+1128(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y0
@@ -5189,7 +5734,7 @@ cached:
 	VCVTPS2PD    16(DX), Y1
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD constants<>+384(SB), Y2
-	VBROADCASTSD constants<>+952(SB), Y3
+	VBROADCASTSD constants<>+1048(SB), Y3
 	VBROADCASTSD constants<>+496(SB), Y4
 	VMOVAPS      Y0, Y5
 	VFMADD213PD  Y4, Y3, Y5
@@ -5202,8 +5747,8 @@ cached:
 	VBROADCASTSD constants<>+496(SB), Y6
 	VSUBPD       Y6, Y5, Y5
 	VSUBPD       Y6, Y2, Y2
-	VBROADCASTSD constants<>+960(SB), Y6
-	VBROADCASTSD constants<>+968(SB), Y7
+	VBROADCASTSD constants<>+1056(SB), Y6
+	VBROADCASTSD constants<>+1064(SB), Y7
 	VMOVAPS      Y5, Y8
 	VFNMADD213PD Y0, Y7, Y8
 	VMOVAPS      Y2, Y0
@@ -5214,38 +5759,38 @@ cached:
 	VFNMADD213PD Y0, Y6, Y2
 	VMULPD       Y1, Y1, Y0
 	VMULPD       Y2, Y2, Y5
-	VBROADCASTSD constants<>+976(SB), Y6
-	VBROADCASTSD constants<>+984(SB), Y7
+	VBROADCASTSD constants<>+1072(SB), Y6
+	VBROADCASTSD constants<>+1080(SB), Y7
 	VMOVAPS      Y6, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+992(SB), Y7
+	VBROADCASTSD constants<>+1088(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1000(SB), Y7
+	VBROADCASTSD constants<>+1096(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1008(SB), Y7
+	VBROADCASTSD constants<>+1104(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1016(SB), Y7
+	VBROADCASTSD constants<>+1112(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1024(SB), Y7
+	VBROADCASTSD constants<>+1120(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y6
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1032(SB), Y7
+	VBROADCASTSD constants<>+1128(SB), Y7
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y7, Y0, Y8
 	VMOVAPS      Y6, Y0
@@ -5437,7 +5982,7 @@ streamed:
 	VBLENDVPD    Y3, Y2, Y4, Y3
 	VADDPD       Y0, Y0, Y4
 	VCMPPD       $0x00, Y0, Y4, Y4
-	VBROADCASTSD constants<>+1040(SB), Y5
+	VBROADCASTSD constants<>+1136(SB), Y5
 	VBLENDVPD    Y4, Y2, Y5, Y4
 	VROUNDPD     $0x08, Y1, Y5
 	VCMPPD       $0x00, Y1, Y5, Y1
@@ -5611,7 +6156,7 @@ cached:
 	VBLENDVPD    Y3, Y2, Y4, Y3
 	VADDPD       Y0, Y0, Y4
 	VCMPPD       $0x00, Y0, Y4, Y4
-	VBROADCASTSD constants<>+1040(SB), Y5
+	VBROADCASTSD constants<>+1136(SB), Y5
 	VBLENDVPD    Y4, Y2, Y5, Y4
 	VROUNDPD     $0x08, Y1, Y5
 	VCMPPD       $0x00, Y1, Y5, Y1
@@ -5867,27 +6412,27 @@ streamed:
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
 	VPSRLD       $0x10, Y0, Y2
-	VBROADCASTSS constants<>+1048(SB), Y3
+	VBROADCASTSS constants<>+1144(SB), Y3
 	VANDPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+1056(SB), Y3
+	VBROADCASTSS constants<>+1152(SB), Y3
 	VPADDD       Y3, Y0, Y3
 	VPADDD       Y2, Y3, Y2
 	VPSRLD       $0x10, Y2, Y2
 	VCMPPS       $0x03, Y0, Y0, Y0
-	VBROADCASTSS constants<>+1064(SB), Y3
+	VBROADCASTSS constants<>+1160(SB), Y3
 	VBLENDVPS    Y0, Y3, Y2, Y0
 	VEXTRACTI128 $0x01, Y0, X2
 	VPACKUSDW    X2, X0, X0
 	VMOVNTPS     X0, (AX)
 	VPSRLD       $0x10, Y1, Y0
-	VBROADCASTSS constants<>+1048(SB), Y2
+	VBROADCASTSS constants<>+1144(SB), Y2
 	VANDPS       Y2, Y0, Y0
-	VBROADCASTSS constants<>+1056(SB), Y2
+	VBROADCASTSS constants<>+1152(SB), Y2
 	VPADDD       Y2, Y1, Y2
 	VPADDD       Y0, Y2, Y0
 	VPSRLD       $0x10, Y0, Y0
 	VCMPPS       $0x03, Y1, Y1, Y1
-	VBROADCASTSS constants<>+1064(SB), Y2
+	VBROADCASTSS constants<>+1160(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X1
 	VPACKUSDW    X1, X0, X0
@@ -5903,27 +6448,27 @@ cached:
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
 	VPSRLD       $0x10, Y0, Y2
-	VBROADCASTSS constants<>+1048(SB), Y3
+	VBROADCASTSS constants<>+1144(SB), Y3
 	VANDPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+1056(SB), Y3
+	VBROADCASTSS constants<>+1152(SB), Y3
 	VPADDD       Y3, Y0, Y3
 	VPADDD       Y2, Y3, Y2
 	VPSRLD       $0x10, Y2, Y2
 	VCMPPS       $0x03, Y0, Y0, Y0
-	VBROADCASTSS constants<>+1064(SB), Y3
+	VBROADCASTSS constants<>+1160(SB), Y3
 	VBLENDVPS    Y0, Y3, Y2, Y0
 	VEXTRACTI128 $0x01, Y0, X2
 	VPACKUSDW    X2, X0, X0
 	VMOVUPS      X0, (AX)
 	VPSRLD       $0x10, Y1, Y0
-	VBROADCASTSS constants<>+1048(SB), Y2
+	VBROADCASTSS constants<>+1144(SB), Y2
 	VANDPS       Y2, Y0, Y0
-	VBROADCASTSS constants<>+1056(SB), Y2
+	VBROADCASTSS constants<>+1152(SB), Y2
 	VPADDD       Y2, Y1, Y2
 	VPADDD       Y0, Y2, Y0
 	VPSRLD       $0x10, Y0, Y0
 	VCMPPS       $0x03, Y1, Y1, Y1
-	VBROADCASTSS constants<>+1064(SB), Y2
+	VBROADCASTSS constants<>+1160(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X1
 	VPACKUSDW    X1, X0, X0
@@ -6578,7 +7123,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y1
 	TESTB      AL, AL
@@ -6645,7 +7190,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y2
 	TESTB      AL, AL
@@ -6719,7 +7264,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y2
 	TESTB      AL, AL
@@ -6806,7 +7351,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y4
 	TESTB      AL, AL
@@ -6898,7 +7443,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y3
 	TESTB      AL, AL
@@ -7005,7 +7550,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y6
 	TESTB      AL, AL
@@ -7116,7 +7661,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y4
 	TESTB      AL, AL
@@ -7244,7 +7789,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y8
 	TESTB      AL, AL
@@ -7373,7 +7918,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y5
 	TESTB      AL, AL
@@ -7521,7 +8066,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y10
 	TESTB      AL, AL
@@ -7669,7 +8214,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y6
 	TESTB      AL, AL
@@ -7838,7 +8383,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y12
 	TESTB      AL, AL
@@ -7895,6 +8440,1293 @@ masked:
 	VMOVUPS    Y10, (AX)
 	VMASKMOVPS Y11, Y12, 32(AX)
 	ADDQ       DX, AX
+	VZEROUPPER
+	RET
+
+// func largestFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX
+TEXT ·largestFloat32AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	VBROADCASTSS constants<>+176(SB), Y0
+	VBROADCASTSS constants<>+176(SB), Y1
+	MOVQ         n+32(FP), CX
+	XORQ         DX, DX
+	CMPQ         CX, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS (AX)(DX*4), Y2
+	VMOVUPS 32(AX)(DX*4), Y3
+	VMAXPS  Y0, Y2, Y0
+	VMAXPS  Y1, Y3, Y1
+	VMOVAPS Y0, Y0
+	VMOVAPS Y1, Y1
+	ADDQ    $0x10, DX
+	SUBQ    $0x10, CX
+	CMPQ    CX, $0x10
+	JGE     several
+
+severalDone:
+	CMPQ CX, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS (AX)(DX*4), Y2
+	VMAXPS  Y0, Y2, Y0
+	VMOVAPS Y0, Y0
+	ADDQ    $0x08, DX
+	SUBQ    $0x08, CX
+	CMPQ    CX, $0x08
+	JGE     single
+
+singleDone:
+	TESTQ        CX, CX
+	JZ           done
+	LEAQ         constants<>+1168(SB), BX
+	NEGQ         CX
+	VMOVUPS      32(BX)(CX*4), Y2
+	VMASKMOVPS   (AX)(DX*4), Y2, Y3
+	VBROADCASTSS constants<>+176(SB), Y4
+	VBLENDVPS    Y2, Y3, Y4, Y2
+	VMAXPS       Y0, Y2, Y0
+	VMOVAPS      Y0, Y0
+
+done:
+	VMAXPS     Y0, Y1, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMAXPS     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VMAXPS     Y0, Y1, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VMAXPS     Y0, Y1, Y0
+	VCVTSS2SD  X0, X0, X0
+	VMOVSD     X0, x+48(FP)
+	MOVQ       $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func dotFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX
+TEXT ·dotFloat32AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	VBROADCASTSS constants<>+8(SB), Y0
+	VBROADCASTSS constants<>+8(SB), Y1
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS (AX)(BX*4), Y2
+	VMOVUPS 32(AX)(BX*4), Y3
+	VMOVUPS (CX)(BX*4), Y4
+	VMOVUPS 32(CX)(BX*4), Y5
+	VMULPS  Y4, Y2, Y2
+	VMULPS  Y5, Y3, Y3
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y3, Y1, Y1
+	VMOVAPS Y0, Y0
+	VMOVAPS Y1, Y1
+	ADDQ    $0x10, BX
+	SUBQ    $0x10, DX
+	CMPQ    DX, $0x10
+	JGE     several
+
+severalDone:
+	CMPQ DX, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS (AX)(BX*4), Y2
+	VMOVUPS (CX)(BX*4), Y3
+	VMULPS  Y3, Y2, Y2
+	VADDPS  Y2, Y0, Y0
+	VMOVAPS Y0, Y0
+	ADDQ    $0x08, BX
+	SUBQ    $0x08, DX
+	CMPQ    DX, $0x08
+	JGE     single
+
+singleDone:
+	TESTQ        DX, DX
+	JZ           done
+	LEAQ         constants<>+1168(SB), SI
+	NEGQ         DX
+	VMOVUPS      32(SI)(DX*4), Y2
+	VMASKMOVPS   (AX)(BX*4), Y2, Y3
+	VMASKMOVPS   (CX)(BX*4), Y2, Y4
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+8(SB), Y4
+	VBLENDVPS    Y2, Y3, Y4, Y2
+	VADDPS       Y2, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+done:
+	VADDPS     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VCVTSS2SD  X0, X0, X0
+	VMOVSD     X0, x+48(FP)
+	MOVQ       $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func affineFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·affineFloat32AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         k+40(FP), DX
+	VMOVSD       (DX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	VMOVSD       8(DX), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Y1
+	VMOVSD       16(DX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Y2
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS     (CX)(BX*4), Y3
+	VMOVUPS     32(CX)(BX*4), Y4
+	VSUBPS      Y0, Y3, Y3
+	VSUBPS      Y0, Y4, Y4
+	VMOVAPS     Y3, Y3
+	VFMADD213PS Y2, Y1, Y3
+	VMOVAPS     Y4, Y4
+	VFMADD213PS Y2, Y1, Y4
+	VMOVUPS     Y3, (AX)(BX*4)
+	VMOVUPS     Y4, 32(AX)(BX*4)
+	ADDQ        $0x10, BX
+	SUBQ        $0x10, DX
+	CMPQ        DX, $0x10
+	JGE         several
+
+severalDone:
+	CMPQ DX, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS     (CX)(BX*4), Y3
+	VSUBPS      Y0, Y3, Y3
+	VMOVAPS     Y3, Y3
+	VFMADD213PS Y2, Y1, Y3
+	VMOVUPS     Y3, (AX)(BX*4)
+	ADDQ        $0x08, BX
+	SUBQ        $0x08, DX
+	CMPQ        DX, $0x08
+	JGE         single
+
+singleDone:
+	TESTQ       DX, DX
+	JZ          done
+	LEAQ        constants<>+1168(SB), SI
+	NEGQ        DX
+	VMOVUPS     32(SI)(DX*4), Y3
+	VMASKMOVPS  (CX)(BX*4), Y3, Y4
+	VSUBPS      Y0, Y4, Y0
+	VMOVAPS     Y0, Y0
+	VFMADD213PS Y2, Y1, Y0
+	VMASKMOVPS  Y0, Y3, (AX)(BX*4)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func softmaxGradFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2
+TEXT ·softmaxGradFloat32AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         k+40(FP), BX
+	VMOVSD       (BX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	MOVQ         n+32(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS (CX)(SI*4), Y1
+	VMOVUPS 32(CX)(SI*4), Y2
+	VSUBPS  Y0, Y1, Y1
+	VSUBPS  Y0, Y2, Y2
+	VMOVUPS (DX)(SI*4), Y3
+	VMOVUPS 32(DX)(SI*4), Y4
+	VMULPS  Y3, Y1, Y1
+	VMULPS  Y4, Y2, Y2
+	VMOVUPS Y1, (AX)(SI*4)
+	VMOVUPS Y2, 32(AX)(SI*4)
+	ADDQ    $0x10, SI
+	SUBQ    $0x10, BX
+	CMPQ    BX, $0x10
+	JGE     several
+
+severalDone:
+	CMPQ BX, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS (CX)(SI*4), Y1
+	VSUBPS  Y0, Y1, Y1
+	VMOVUPS (DX)(SI*4), Y2
+	VMULPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(SI*4)
+	ADDQ    $0x08, SI
+	SUBQ    $0x08, BX
+	CMPQ    BX, $0x08
+	JGE     single
+
+singleDone:
+	TESTQ      BX, BX
+	JZ         done
+	LEAQ       constants<>+1168(SB), DI
+	NEGQ       BX
+	VMOVUPS    32(DI)(BX*4), Y1
+	VMASKMOVPS (CX)(SI*4), Y1, Y2
+	VSUBPS     Y0, Y2, Y0
+	VMASKMOVPS (DX)(SI*4), Y1, Y2
+	VMULPS     Y2, Y0, Y0
+	VMASKMOVPS Y0, Y1, (AX)(SI*4)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func logSoftmaxGradFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·logSoftmaxGradFloat32AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         k+40(FP), BX
+	VMOVSD       (BX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	MOVQ         n+32(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x08
+	JL           singleDone
+
+single:
+	VMOVUPS      (DX)(SI*4), Y1
+	VBROADCASTSS constants<>+808(SB), Y2
+	VMAXPS       Y1, Y2, Y3
+	VBROADCASTSS constants<>+16(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+24(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+32(SB), Y4
+	VBROADCASTSS constants<>+40(SB), Y5
+	VMOVAPS      Y3, Y6
+	VFMADD213PS  Y4, Y5, Y6
+	VSUBPS       Y4, Y6, Y4
+	VBROADCASTSS constants<>+48(SB), Y5
+	VBROADCASTSS constants<>+56(SB), Y6
+	VMOVAPS      Y4, Y7
+	VFNMADD213PS Y3, Y6, Y7
+	VMOVAPS      Y4, Y3
+	VFNMADD213PS Y7, Y5, Y3
+	VBROADCASTSS constants<>+64(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS constants<>+80(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS constants<>+88(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y6, Y3, Y5
+	VMULPS       Y3, Y3, Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PS  Y3, Y6, Y5
+	VBROADCASTSS constants<>+104(SB), Y3
+	VADDPS       Y3, Y5, Y3
+	VBROADCASTSS constants<>+112(SB), Y5
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMOVAPS      Y4, Y7
+	VFMADD213PS  Y5, Y6, Y7
+	VSUBPS       Y5, Y7, Y6
+	VSUBPS       Y6, Y4, Y4
+	VADDPS       Y5, Y4, Y4
+	VPSLLD       $0x17, Y7, Y5
+	VMULPS       Y5, Y3, Y3
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y4, Y3, Y3
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS constants<>+8(SB), Y2
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      (CX)(SI*4), Y2
+	VMOVAPS      Y1, Y1
+	VFNMADD213PS Y2, Y0, Y1
+	VMOVUPS      Y1, (AX)(SI*4)
+	ADDQ         $0x08, SI
+	SUBQ         $0x08, BX
+	CMPQ         BX, $0x08
+	JGE          single
+
+singleDone:
+	TESTQ        BX, BX
+	JZ           done
+	LEAQ         constants<>+1168(SB), DI
+	NEGQ         BX
+	VMOVUPS      32(DI)(BX*4), Y1
+	VMASKMOVPS   (DX)(SI*4), Y1, Y2
+	VBROADCASTSS constants<>+808(SB), Y3
+	VMAXPS       Y2, Y3, Y4
+	VBROADCASTSS constants<>+16(SB), Y5
+	VMAXPS       Y4, Y5, Y4
+	VBROADCASTSS constants<>+24(SB), Y5
+	VMINPS       Y4, Y5, Y4
+	VBROADCASTSS constants<>+32(SB), Y5
+	VBROADCASTSS constants<>+40(SB), Y6
+	VMOVAPS      Y4, Y7
+	VFMADD213PS  Y5, Y6, Y7
+	VSUBPS       Y5, Y7, Y5
+	VBROADCASTSS constants<>+48(SB), Y6
+	VBROADCASTSS constants<>+56(SB), Y7
+	VMOVAPS      Y5, Y8
+	VFNMADD213PS Y4, Y7, Y8
+	VMOVAPS      Y5, Y4
+	VFNMADD213PS Y8, Y6, Y4
+	VBROADCASTSS constants<>+64(SB), Y6
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMOVAPS      Y6, Y6
+	VFMADD213PS  Y7, Y4, Y6
+	VBROADCASTSS constants<>+80(SB), Y7
+	VMOVAPS      Y6, Y6
+	VFMADD213PS  Y7, Y4, Y6
+	VBROADCASTSS constants<>+88(SB), Y7
+	VMOVAPS      Y6, Y6
+	VFMADD213PS  Y7, Y4, Y6
+	VBROADCASTSS constants<>+96(SB), Y7
+	VMOVAPS      Y6, Y6
+	VFMADD213PS  Y7, Y4, Y6
+	VMULPS       Y4, Y4, Y7
+	VMOVAPS      Y6, Y6
+	VFMADD213PS  Y4, Y7, Y6
+	VBROADCASTSS constants<>+104(SB), Y4
+	VADDPS       Y4, Y6, Y4
+	VBROADCASTSS constants<>+112(SB), Y6
+	VBROADCASTSS constants<>+96(SB), Y7
+	VMOVAPS      Y5, Y8
+	VFMADD213PS  Y6, Y7, Y8
+	VSUBPS       Y6, Y8, Y7
+	VSUBPS       Y7, Y5, Y5
+	VADDPS       Y6, Y5, Y5
+	VPSLLD       $0x17, Y8, Y6
+	VMULPS       Y6, Y4, Y4
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y5, Y4, Y4
+	VCMPPS       $0x11, Y3, Y2, Y2
+	VBROADCASTSS constants<>+8(SB), Y3
+	VBLENDVPS    Y2, Y3, Y4, Y2
+	VMASKMOVPS   (CX)(SI*4), Y1, Y3
+	VMOVAPS      Y2, Y2
+	VFNMADD213PS Y3, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (AX)(SI*4)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func exponentialsFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·exponentialsFloat32AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         k+40(FP), DX
+	VMOVSD       (DX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	VMOVSD       8(DX), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Y1
+	VBROADCASTSS constants<>+8(SB), Y2
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x08
+	JL           singleDone
+
+single:
+	VMOVUPS      (CX)(BX*4), Y3
+	VSUBPS       Y0, Y3, Y3
+	VBROADCASTSS constants<>+808(SB), Y4
+	VMAXPS       Y3, Y4, Y5
+	VBROADCASTSS constants<>+16(SB), Y6
+	VMAXPS       Y5, Y6, Y5
+	VBROADCASTSS constants<>+24(SB), Y6
+	VMINPS       Y5, Y6, Y5
+	VBROADCASTSS constants<>+32(SB), Y6
+	VBROADCASTSS constants<>+40(SB), Y7
+	VMOVAPS      Y5, Y8
+	VFMADD213PS  Y6, Y7, Y8
+	VSUBPS       Y6, Y8, Y6
+	VBROADCASTSS constants<>+48(SB), Y7
+	VBROADCASTSS constants<>+56(SB), Y8
+	VMOVAPS      Y6, Y9
+	VFNMADD213PS Y5, Y8, Y9
+	VMOVAPS      Y6, Y5
+	VFNMADD213PS Y9, Y7, Y5
+	VBROADCASTSS constants<>+64(SB), Y7
+	VBROADCASTSS constants<>+72(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y5, Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y5, Y7
+	VBROADCASTSS constants<>+88(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y5, Y7
+	VBROADCASTSS constants<>+96(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y5, Y7
+	VMULPS       Y5, Y5, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y5, Y8, Y7
+	VBROADCASTSS constants<>+104(SB), Y5
+	VADDPS       Y5, Y7, Y5
+	VBROADCASTSS constants<>+112(SB), Y7
+	VBROADCASTSS constants<>+96(SB), Y8
+	VMOVAPS      Y6, Y9
+	VFMADD213PS  Y7, Y8, Y9
+	VSUBPS       Y7, Y9, Y8
+	VSUBPS       Y8, Y6, Y6
+	VADDPS       Y7, Y6, Y6
+	VPSLLD       $0x17, Y9, Y7
+	VMULPS       Y7, Y5, Y5
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y6, Y5, Y5
+	VCMPPS       $0x11, Y4, Y3, Y3
+	VBROADCASTSS constants<>+8(SB), Y4
+	VBLENDVPS    Y3, Y4, Y5, Y3
+	VMULPS       Y1, Y3, Y3
+	VMOVUPS      Y3, (AX)(BX*4)
+	VADDPS       Y3, Y2, Y2
+	VMOVAPS      Y2, Y2
+	ADDQ         $0x08, BX
+	SUBQ         $0x08, DX
+	CMPQ         DX, $0x08
+	JGE          single
+
+singleDone:
+	TESTQ        DX, DX
+	JZ           done
+	LEAQ         constants<>+1168(SB), SI
+	NEGQ         DX
+	VMOVUPS      32(SI)(DX*4), Y3
+	VMASKMOVPS   (CX)(BX*4), Y3, Y4
+	VSUBPS       Y0, Y4, Y0
+	VBROADCASTSS constants<>+808(SB), Y4
+	VMAXPS       Y0, Y4, Y5
+	VBROADCASTSS constants<>+16(SB), Y6
+	VMAXPS       Y5, Y6, Y5
+	VBROADCASTSS constants<>+24(SB), Y6
+	VMINPS       Y5, Y6, Y5
+	VBROADCASTSS constants<>+32(SB), Y6
+	VBROADCASTSS constants<>+40(SB), Y7
+	VMOVAPS      Y5, Y8
+	VFMADD213PS  Y6, Y7, Y8
+	VSUBPS       Y6, Y8, Y6
+	VBROADCASTSS constants<>+48(SB), Y7
+	VBROADCASTSS constants<>+56(SB), Y8
+	VMOVAPS      Y6, Y9
+	VFNMADD213PS Y5, Y8, Y9
+	VMOVAPS      Y6, Y5
+	VFNMADD213PS Y9, Y7, Y5
+	VBROADCASTSS constants<>+64(SB), Y7
+	VBROADCASTSS constants<>+72(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y5, Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y5, Y7
+	VBROADCASTSS constants<>+88(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y5, Y7
+	VBROADCASTSS constants<>+96(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y5, Y7
+	VMULPS       Y5, Y5, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y5, Y8, Y7
+	VBROADCASTSS constants<>+104(SB), Y5
+	VADDPS       Y5, Y7, Y5
+	VBROADCASTSS constants<>+112(SB), Y7
+	VBROADCASTSS constants<>+96(SB), Y8
+	VMOVAPS      Y6, Y9
+	VFMADD213PS  Y7, Y8, Y9
+	VSUBPS       Y7, Y9, Y8
+	VSUBPS       Y8, Y6, Y6
+	VADDPS       Y7, Y6, Y6
+	VPSLLD       $0x17, Y9, Y7
+	VMULPS       Y7, Y5, Y5
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y6, Y5, Y5
+	VCMPPS       $0x11, Y4, Y0, Y0
+	VBROADCASTSS constants<>+8(SB), Y4
+	VBLENDVPS    Y0, Y4, Y5, Y0
+	VMULPS       Y1, Y0, Y0
+	VMASKMOVPS   Y0, Y3, (AX)(BX*4)
+	VBROADCASTSS constants<>+8(SB), Y1
+	VBLENDVPS    Y3, Y0, Y1, Y0
+	VADDPS       Y0, Y2, Y0
+	VMOVAPS      Y0, Y2
+
+done:
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VCVTSS2SD  X0, X0, X0
+	VMOVSD     X0, x+48(FP)
+	MOVQ       $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func momentsFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2
+TEXT ·momentsFloat32AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         k+40(FP), CX
+	VMOVSD       (CX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	VBROADCASTSS constants<>+8(SB), Y1
+	VBROADCASTSS constants<>+8(SB), Y2
+	VBROADCASTSS constants<>+8(SB), Y3
+	VBROADCASTSS constants<>+8(SB), Y4
+	MOVQ         n+32(FP), CX
+	XORQ         DX, DX
+	CMPQ         CX, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS (AX)(DX*4), Y5
+	VMOVUPS 32(AX)(DX*4), Y6
+	VSUBPS  Y0, Y5, Y5
+	VSUBPS  Y0, Y6, Y6
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VMOVAPS Y1, Y1
+	VMOVAPS Y2, Y2
+	VMULPS  Y5, Y5, Y5
+	VMULPS  Y6, Y6, Y6
+	VADDPS  Y5, Y3, Y3
+	VADDPS  Y6, Y4, Y4
+	VMOVAPS Y3, Y3
+	VMOVAPS Y4, Y4
+	ADDQ    $0x10, DX
+	SUBQ    $0x10, CX
+	CMPQ    CX, $0x10
+	JGE     several
+
+severalDone:
+	CMPQ CX, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS (AX)(DX*4), Y5
+	VSUBPS  Y0, Y5, Y5
+	VADDPS  Y5, Y1, Y1
+	VMOVAPS Y1, Y1
+	VMULPS  Y5, Y5, Y5
+	VADDPS  Y5, Y3, Y3
+	VMOVAPS Y3, Y3
+	ADDQ    $0x08, DX
+	SUBQ    $0x08, CX
+	CMPQ    CX, $0x08
+	JGE     single
+
+singleDone:
+	TESTQ        CX, CX
+	JZ           done
+	LEAQ         constants<>+1168(SB), BX
+	NEGQ         CX
+	VMOVUPS      32(BX)(CX*4), Y5
+	VMASKMOVPS   (AX)(DX*4), Y5, Y6
+	VSUBPS       Y0, Y6, Y0
+	VBROADCASTSS constants<>+8(SB), Y6
+	VBLENDVPS    Y5, Y0, Y6, Y6
+	VADDPS       Y6, Y1, Y1
+	VMOVAPS      Y1, Y1
+	VMULPS       Y0, Y0, Y0
+	VBROADCASTSS constants<>+8(SB), Y6
+	VBLENDVPS    Y5, Y0, Y6, Y0
+	VADDPS       Y0, Y3, Y0
+	VMOVAPS      Y0, Y3
+
+done:
+	VADDPS     Y2, Y1, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VCVTSS2SD  X0, X0, X0
+	VMOVSD     X0, x+48(FP)
+	VADDPS     Y4, Y3, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VCVTSS2SD  X0, X0, X0
+	VMOVSD     X0, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func normalizeFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·normalizeFloat32AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         d+24(FP), BX
+	MOVQ         k+40(FP), SI
+	VMOVSD       (SI), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	VMOVSD       8(SI), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Y1
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS     (CX)(DI*4), Y2
+	VMOVUPS     32(CX)(DI*4), Y3
+	VSUBPS      Y0, Y2, Y2
+	VSUBPS      Y0, Y3, Y3
+	VMULPS      Y1, Y2, Y2
+	VMULPS      Y1, Y3, Y3
+	VMOVUPS     (DX)(DI*4), Y4
+	VMOVUPS     32(DX)(DI*4), Y5
+	VMOVUPS     (BX)(DI*4), Y6
+	VMOVUPS     32(BX)(DI*4), Y7
+	VMOVAPS     Y2, Y2
+	VFMADD213PS Y6, Y4, Y2
+	VMOVAPS     Y3, Y3
+	VFMADD213PS Y7, Y5, Y3
+	VMOVUPS     Y2, (AX)(DI*4)
+	VMOVUPS     Y3, 32(AX)(DI*4)
+	ADDQ        $0x10, DI
+	SUBQ        $0x10, SI
+	CMPQ        SI, $0x10
+	JGE         several
+
+severalDone:
+	CMPQ SI, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS     (CX)(DI*4), Y2
+	VSUBPS      Y0, Y2, Y2
+	VMULPS      Y1, Y2, Y2
+	VMOVUPS     (DX)(DI*4), Y3
+	VMOVUPS     (BX)(DI*4), Y4
+	VMOVAPS     Y2, Y2
+	VFMADD213PS Y4, Y3, Y2
+	VMOVUPS     Y2, (AX)(DI*4)
+	ADDQ        $0x08, DI
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x08
+	JGE         single
+
+singleDone:
+	TESTQ       SI, SI
+	JZ          done
+	LEAQ        constants<>+1168(SB), R8
+	NEGQ        SI
+	VMOVUPS     32(R8)(SI*4), Y2
+	VMASKMOVPS  (CX)(DI*4), Y2, Y3
+	VSUBPS      Y0, Y3, Y0
+	VMULPS      Y1, Y0, Y0
+	VMASKMOVPS  (DX)(DI*4), Y2, Y1
+	VMASKMOVPS  (BX)(DI*4), Y2, Y3
+	VMOVAPS     Y0, Y0
+	VFMADD213PS Y3, Y1, Y0
+	VMASKMOVPS  Y0, Y2, (AX)(DI*4)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func normalizeSumsFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2
+TEXT ·normalizeSumsFloat32AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         k+40(FP), BX
+	VMOVSD       (BX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	VMOVSD       8(BX), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Y1
+	VBROADCASTSS constants<>+8(SB), Y2
+	VBROADCASTSS constants<>+8(SB), Y3
+	VBROADCASTSS constants<>+8(SB), Y4
+	VBROADCASTSS constants<>+8(SB), Y5
+	MOVQ         n+32(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS (AX)(SI*4), Y6
+	VMOVUPS 32(AX)(SI*4), Y7
+	VMOVUPS (DX)(SI*4), Y8
+	VMOVUPS 32(DX)(SI*4), Y9
+	VMULPS  Y8, Y6, Y6
+	VMULPS  Y9, Y7, Y7
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	VMOVAPS Y2, Y2
+	VMOVAPS Y3, Y3
+	VMOVUPS (CX)(SI*4), Y8
+	VMOVUPS 32(CX)(SI*4), Y9
+	VSUBPS  Y0, Y8, Y8
+	VSUBPS  Y0, Y9, Y9
+	VMULPS  Y1, Y8, Y8
+	VMULPS  Y1, Y9, Y9
+	VMULPS  Y8, Y6, Y6
+	VMULPS  Y9, Y7, Y7
+	VADDPS  Y6, Y4, Y4
+	VADDPS  Y7, Y5, Y5
+	VMOVAPS Y4, Y4
+	VMOVAPS Y5, Y5
+	ADDQ    $0x10, SI
+	SUBQ    $0x10, BX
+	CMPQ    BX, $0x10
+	JGE     several
+
+severalDone:
+	CMPQ BX, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS (AX)(SI*4), Y6
+	VMOVUPS (DX)(SI*4), Y7
+	VMULPS  Y7, Y6, Y6
+	VADDPS  Y6, Y2, Y2
+	VMOVAPS Y2, Y2
+	VMOVUPS (CX)(SI*4), Y7
+	VSUBPS  Y0, Y7, Y7
+	VMULPS  Y1, Y7, Y7
+	VMULPS  Y7, Y6, Y6
+	VADDPS  Y6, Y4, Y4
+	VMOVAPS Y4, Y4
+	ADDQ    $0x08, SI
+	SUBQ    $0x08, BX
+	CMPQ    BX, $0x08
+	JGE     single
+
+singleDone:
+	TESTQ        BX, BX
+	JZ           done
+	LEAQ         constants<>+1168(SB), DI
+	NEGQ         BX
+	VMOVUPS      32(DI)(BX*4), Y6
+	VMASKMOVPS   (AX)(SI*4), Y6, Y7
+	VMASKMOVPS   (DX)(SI*4), Y6, Y8
+	VMULPS       Y8, Y7, Y7
+	VBROADCASTSS constants<>+8(SB), Y8
+	VBLENDVPS    Y6, Y7, Y8, Y8
+	VADDPS       Y8, Y2, Y2
+	VMOVAPS      Y2, Y2
+	VMASKMOVPS   (CX)(SI*4), Y6, Y8
+	VSUBPS       Y0, Y8, Y0
+	VMULPS       Y1, Y0, Y0
+	VMULPS       Y0, Y7, Y0
+	VBROADCASTSS constants<>+8(SB), Y1
+	VBLENDVPS    Y6, Y0, Y1, Y0
+	VADDPS       Y0, Y4, Y0
+	VMOVAPS      Y0, Y4
+
+done:
+	VADDPS     Y3, Y2, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VCVTSS2SD  X0, X0, X0
+	VMOVSD     X0, x+48(FP)
+	VADDPS     Y5, Y4, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VCVTSS2SD  X0, X0, X0
+	VMOVSD     X0, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func normalizeGradFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·normalizeGradFloat32AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         d+24(FP), BX
+	MOVQ         k+40(FP), SI
+	VMOVSD       (SI), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	VMOVSD       8(SI), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Y1
+	VMOVSD       16(SI), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Y2
+	VMOVSD       24(SI), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS      (CX)(DI*4), Y4
+	VMOVUPS      32(CX)(DI*4), Y5
+	VMOVUPS      (BX)(DI*4), Y6
+	VMOVUPS      32(BX)(DI*4), Y7
+	VMULPS       Y6, Y4, Y4
+	VMULPS       Y7, Y5, Y5
+	VSUBPS       Y2, Y4, Y4
+	VSUBPS       Y2, Y5, Y5
+	VMOVUPS      (DX)(DI*4), Y6
+	VMOVUPS      32(DX)(DI*4), Y7
+	VSUBPS       Y0, Y6, Y6
+	VSUBPS       Y0, Y7, Y7
+	VMULPS       Y1, Y6, Y6
+	VMULPS       Y1, Y7, Y7
+	VMOVAPS      Y6, Y6
+	VFNMADD213PS Y4, Y3, Y6
+	VMOVAPS      Y7, Y4
+	VFNMADD213PS Y5, Y3, Y4
+	VMULPS       Y1, Y6, Y5
+	VMULPS       Y1, Y4, Y4
+	VMOVUPS      Y5, (AX)(DI*4)
+	VMOVUPS      Y4, 32(AX)(DI*4)
+	ADDQ         $0x10, DI
+	SUBQ         $0x10, SI
+	CMPQ         SI, $0x10
+	JGE          several
+
+severalDone:
+	CMPQ SI, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS      (CX)(DI*4), Y4
+	VMOVUPS      (BX)(DI*4), Y5
+	VMULPS       Y5, Y4, Y4
+	VSUBPS       Y2, Y4, Y4
+	VMOVUPS      (DX)(DI*4), Y5
+	VSUBPS       Y0, Y5, Y5
+	VMULPS       Y1, Y5, Y5
+	VMOVAPS      Y5, Y5
+	VFNMADD213PS Y4, Y3, Y5
+	VMULPS       Y1, Y5, Y4
+	VMOVUPS      Y4, (AX)(DI*4)
+	ADDQ         $0x08, DI
+	SUBQ         $0x08, SI
+	CMPQ         SI, $0x08
+	JGE          single
+
+singleDone:
+	TESTQ        SI, SI
+	JZ           done
+	LEAQ         constants<>+1168(SB), R8
+	NEGQ         SI
+	VMOVUPS      32(R8)(SI*4), Y4
+	VMASKMOVPS   (CX)(DI*4), Y4, Y5
+	VMASKMOVPS   (BX)(DI*4), Y4, Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y2, Y5, Y2
+	VMASKMOVPS   (DX)(DI*4), Y4, Y5
+	VSUBPS       Y0, Y5, Y0
+	VMULPS       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+	VFNMADD213PS Y2, Y3, Y0
+	VMULPS       Y1, Y0, Y0
+	VMASKMOVPS   Y0, Y4, (AX)(DI*4)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func weightGradFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·weightGradFloat32AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         d+24(FP), BX
+	MOVQ         k+40(FP), SI
+	VMOVSD       (SI), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	VMOVSD       8(SI), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Y1
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS     (DX)(DI*4), Y2
+	VMOVUPS     32(DX)(DI*4), Y3
+	VMOVUPS     (BX)(DI*4), Y4
+	VMOVUPS     32(BX)(DI*4), Y5
+	VSUBPS      Y0, Y4, Y4
+	VSUBPS      Y0, Y5, Y5
+	VMULPS      Y1, Y4, Y4
+	VMULPS      Y1, Y5, Y5
+	VMOVUPS     (AX)(DI*4), Y6
+	VMOVUPS     32(AX)(DI*4), Y7
+	VMOVAPS     Y4, Y4
+	VFMADD213PS Y6, Y2, Y4
+	VMOVAPS     Y5, Y5
+	VFMADD213PS Y7, Y3, Y5
+	VMOVUPS     Y4, (AX)(DI*4)
+	VMOVUPS     Y5, 32(AX)(DI*4)
+	VMOVUPS     (CX)(DI*4), Y4
+	VMOVUPS     32(CX)(DI*4), Y5
+	VADDPS      Y2, Y4, Y2
+	VADDPS      Y3, Y5, Y3
+	VMOVUPS     Y2, (CX)(DI*4)
+	VMOVUPS     Y3, 32(CX)(DI*4)
+	ADDQ        $0x10, DI
+	SUBQ        $0x10, SI
+	CMPQ        SI, $0x10
+	JGE         several
+
+severalDone:
+	CMPQ SI, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS     (DX)(DI*4), Y2
+	VMOVUPS     (BX)(DI*4), Y3
+	VSUBPS      Y0, Y3, Y3
+	VMULPS      Y1, Y3, Y3
+	VMOVUPS     (AX)(DI*4), Y4
+	VMOVAPS     Y3, Y3
+	VFMADD213PS Y4, Y2, Y3
+	VMOVUPS     Y3, (AX)(DI*4)
+	VMOVUPS     (CX)(DI*4), Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     Y2, (CX)(DI*4)
+	ADDQ        $0x08, DI
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x08
+	JGE         single
+
+singleDone:
+	TESTQ       SI, SI
+	JZ          done
+	LEAQ        constants<>+1168(SB), R8
+	NEGQ        SI
+	VMOVUPS     32(R8)(SI*4), Y2
+	VMASKMOVPS  (DX)(DI*4), Y2, Y3
+	VMASKMOVPS  (BX)(DI*4), Y2, Y4
+	VSUBPS      Y0, Y4, Y0
+	VMULPS      Y1, Y0, Y0
+	VMASKMOVPS  (AX)(DI*4), Y2, Y1
+	VMOVAPS     Y0, Y0
+	VFMADD213PS Y1, Y3, Y0
+	VMASKMOVPS  Y0, Y2, (AX)(DI*4)
+	VMASKMOVPS  (CX)(DI*4), Y2, Y0
+	VADDPS      Y3, Y0, Y0
+	VMASKMOVPS  Y0, Y2, (CX)(DI*4)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func combineFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·combineFloat32AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         k+40(FP), BX
+	VMOVSD       (BX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	VMOVSD       8(BX), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Y1
+	MOVQ         n+32(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS     (CX)(SI*4), Y2
+	VMOVUPS     32(CX)(SI*4), Y3
+	VMOVUPS     (DX)(SI*4), Y4
+	VMOVUPS     32(DX)(SI*4), Y5
+	VMULPS      Y1, Y4, Y4
+	VMULPS      Y1, Y5, Y5
+	VMOVAPS     Y2, Y2
+	VFMADD213PS Y4, Y0, Y2
+	VMOVAPS     Y3, Y3
+	VFMADD213PS Y5, Y0, Y3
+	VMOVUPS     Y2, (AX)(SI*4)
+	VMOVUPS     Y3, 32(AX)(SI*4)
+	ADDQ        $0x10, SI
+	SUBQ        $0x10, BX
+	CMPQ        BX, $0x10
+	JGE         several
+
+severalDone:
+	CMPQ BX, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS     (CX)(SI*4), Y2
+	VMOVUPS     (DX)(SI*4), Y3
+	VMULPS      Y1, Y3, Y3
+	VMOVAPS     Y2, Y2
+	VFMADD213PS Y3, Y0, Y2
+	VMOVUPS     Y2, (AX)(SI*4)
+	ADDQ        $0x08, SI
+	SUBQ        $0x08, BX
+	CMPQ        BX, $0x08
+	JGE         single
+
+singleDone:
+	TESTQ       BX, BX
+	JZ          done
+	LEAQ        constants<>+1168(SB), DI
+	NEGQ        BX
+	VMOVUPS     32(DI)(BX*4), Y2
+	VMASKMOVPS  (CX)(SI*4), Y2, Y3
+	VMASKMOVPS  (DX)(SI*4), Y2, Y4
+	VMULPS      Y1, Y4, Y1
+	VMOVAPS     Y3, Y3
+	VFMADD213PS Y1, Y0, Y3
+	VMASKMOVPS  Y3, Y2, (AX)(SI*4)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func adamFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·adamFloat32AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         d+24(FP), BX
+	MOVQ         k+40(FP), SI
+	VMOVSD       (SI), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	VMOVSD       8(SI), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Y1
+	VMOVSD       16(SI), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Y2
+	VMOVSD       24(SI), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	VMOVSD       32(SI), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Y4
+	VMOVSD       40(SI), X5
+	VCVTSD2SS    X5, X5, X5
+	VBROADCASTSS X5, Y5
+	VMOVSD       48(SI), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Y6
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x08
+	JL           singleDone
+
+single:
+	VMOVUPS      (AX)(DI*4), Y7
+	VMOVUPS      (CX)(DI*4), Y8
+	VMOVUPS      (BX)(DI*4), Y9
+	VMOVAPS      Y7, Y10
+	VFMADD213PS  Y9, Y0, Y10
+	VSUBPS       Y8, Y10, Y9
+	VMOVAPS      Y9, Y9
+	VFMADD213PS  Y8, Y1, Y9
+	VMULPS       Y3, Y10, Y8
+	VMOVUPS      (DX)(DI*4), Y11
+	VMULPS       Y2, Y11, Y11
+	VMOVAPS      Y8, Y8
+	VFMADD213PS  Y11, Y10, Y8
+	VMOVUPS      Y9, (CX)(DI*4)
+	VMOVUPS      Y8, (DX)(DI*4)
+	VSQRTPS      Y8, Y8
+	VADDPS       Y6, Y8, Y8
+	VDIVPS       Y8, Y9, Y8
+	VMULPS       Y4, Y7, Y7
+	VMOVAPS      Y8, Y8
+	VFNMADD213PS Y7, Y5, Y8
+	VMOVUPS      Y8, (AX)(DI*4)
+	ADDQ         $0x08, DI
+	SUBQ         $0x08, SI
+	CMPQ         SI, $0x08
+	JGE          single
+
+singleDone:
+	TESTQ        SI, SI
+	JZ           done
+	LEAQ         constants<>+1168(SB), R8
+	NEGQ         SI
+	VMOVUPS      32(R8)(SI*4), Y7
+	VMASKMOVPS   (AX)(DI*4), Y7, Y8
+	VMASKMOVPS   (CX)(DI*4), Y7, Y9
+	VMASKMOVPS   (BX)(DI*4), Y7, Y10
+	VMOVAPS      Y8, Y11
+	VFMADD213PS  Y10, Y0, Y11
+	VSUBPS       Y9, Y11, Y0
+	VMOVAPS      Y0, Y0
+	VFMADD213PS  Y9, Y1, Y0
+	VMULPS       Y3, Y11, Y1
+	VMASKMOVPS   (DX)(DI*4), Y7, Y3
+	VMULPS       Y2, Y3, Y2
+	VMOVAPS      Y1, Y1
+	VFMADD213PS  Y2, Y11, Y1
+	VMASKMOVPS   Y0, Y7, (CX)(DI*4)
+	VMASKMOVPS   Y1, Y7, (DX)(DI*4)
+	VSQRTPS      Y1, Y1
+	VADDPS       Y6, Y1, Y1
+	VDIVPS       Y1, Y0, Y0
+	VMULPS       Y4, Y8, Y1
+	VMOVAPS      Y0, Y0
+	VFNMADD213PS Y1, Y5, Y0
+	VMASKMOVPS   Y0, Y7, (AX)(DI*4)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func copyPatchFloat32AVX2(dst uintptr, dstRow int, src uintptr, srcRow int, rows int, cols int)
+// Requires: AVX, CMOV
+TEXT ·copyPatchFloat32AVX2(SB), NOSPLIT, $0-48
+	MOVQ dstRow+8(FP), AX
+	MOVQ srcRow+24(FP), CX
+	MOVQ cols+40(FP), DX
+	XORQ BX, BX
+
+strip:
+	MOVQ    dst+0(FP), DI
+	LEAQ    (DI)(BX*4), DI
+	MOVQ    src+16(FP), R8
+	LEAQ    (R8)(BX*4), R8
+	XORQ    R9, R9
+	MOVQ    $0x00000008, SI
+	CMPQ    DX, SI
+	CMOVQLT DX, SI
+	CMPQ    SI, R9
+	CMOVQLT R9, SI
+	LEAQ    constants<>+1168(SB), R9
+	NEGQ    SI
+	VMOVUPS 32(R9)(SI*4), Y0
+	MOVQ    rows+32(FP), SI
+
+row:
+	VMASKMOVPS (R8), Y0, Y1
+	VMASKMOVPS Y1, Y0, (DI)
+	ADDQ       AX, DI
+	ADDQ       CX, R8
+	SUBQ       $0x01, SI
+	JG         row
+	ADDQ       $0x08, BX
+	SUBQ       $0x08, DX
+	JG         strip
+	VZEROUPPER
+	RET
+
+// func addPatchFloat32AVX2(dst uintptr, dstRow int, src uintptr, srcRow int, rows int, cols int)
+// Requires: AVX, CMOV
+TEXT ·addPatchFloat32AVX2(SB), NOSPLIT, $0-48
+	MOVQ dstRow+8(FP), AX
+	MOVQ srcRow+24(FP), CX
+	MOVQ cols+40(FP), DX
+	XORQ BX, BX
+
+strip:
+	MOVQ    dst+0(FP), DI
+	LEAQ    (DI)(BX*4), DI
+	MOVQ    src+16(FP), R8
+	LEAQ    (R8)(BX*4), R8
+	XORQ    R9, R9
+	MOVQ    $0x00000008, SI
+	CMPQ    DX, SI
+	CMOVQLT DX, SI
+	CMPQ    SI, R9
+	CMOVQLT R9, SI
+	LEAQ    constants<>+1168(SB), R9
+	NEGQ    SI
+	VMOVUPS 32(R9)(SI*4), Y0
+	MOVQ    rows+32(FP), SI
+
+row:
+	VMASKMOVPS (R8), Y0, Y1
+	VMASKMOVPS (DI), Y0, Y2
+	VADDPS     Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (DI)
+	ADDQ       AX, DI
+	ADDQ       CX, R8
+	SUBQ       $0x01, SI
+	JG         row
+	ADDQ       $0x08, BX
+	SUBQ       $0x08, DX
+	JG         strip
 	VZEROUPPER
 	RET
 
@@ -8234,7 +10066,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y1
 	TESTB      AL, AL
@@ -8301,7 +10133,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y2
 	TESTB      AL, AL
@@ -8375,7 +10207,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y2
 	TESTB      AL, AL
@@ -8462,7 +10294,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y4
 	TESTB      AL, AL
@@ -8554,7 +10386,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y3
 	TESTB      AL, AL
@@ -8661,7 +10493,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y6
 	TESTB      AL, AL
@@ -8772,7 +10604,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y4
 	TESTB      AL, AL
@@ -8900,7 +10732,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y8
 	TESTB      AL, AL
@@ -9029,7 +10861,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y5
 	TESTB      AL, AL
@@ -9177,7 +11009,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y10
 	TESTB      AL, AL
@@ -9325,7 +11157,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y6
 	TESTB      AL, AL
@@ -9494,7 +11326,7 @@ whole:
 	RET
 
 ragged:
-	LEAQ       constants<>+1072(SB), SI
+	LEAQ       constants<>+1168(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y12
 	TESTB      AL, AL
@@ -9554,6 +11386,1414 @@ masked:
 	VZEROUPPER
 	RET
 
+// func largestFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX
+TEXT ·largestFloat64AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	VBROADCASTSD constants<>+576(SB), Y0
+	VBROADCASTSD constants<>+576(SB), Y1
+	MOVQ         n+32(FP), CX
+	XORQ         DX, DX
+	CMPQ         CX, $0x08
+	JL           severalDone
+
+several:
+	VMOVUPS (AX)(DX*8), Y2
+	VMOVUPS 32(AX)(DX*8), Y3
+	VMAXPD  Y0, Y2, Y0
+	VMAXPD  Y1, Y3, Y1
+	VMOVAPS Y0, Y0
+	VMOVAPS Y1, Y1
+	ADDQ    $0x08, DX
+	SUBQ    $0x08, CX
+	CMPQ    CX, $0x08
+	JGE     several
+
+severalDone:
+	CMPQ CX, $0x04
+	JL   singleDone
+
+single:
+	VMOVUPS (AX)(DX*8), Y2
+	VMAXPD  Y0, Y2, Y0
+	VMOVAPS Y0, Y0
+	ADDQ    $0x04, DX
+	SUBQ    $0x04, CX
+	CMPQ    CX, $0x04
+	JGE     single
+
+singleDone:
+	TESTQ        CX, CX
+	JZ           done
+	LEAQ         constants<>+1168(SB), BX
+	NEGQ         CX
+	VMOVUPS      32(BX)(CX*8), Y2
+	VMASKMOVPD   (AX)(DX*8), Y2, Y3
+	VBROADCASTSD constants<>+576(SB), Y4
+	VBLENDVPD    Y2, Y3, Y4, Y2
+	VMAXPD       Y0, Y2, Y0
+	VMOVAPS      Y0, Y0
+
+done:
+	VMAXPD     Y0, Y1, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMAXPD     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VMAXPD     Y0, Y1, Y0
+	VMOVSD     X0, x+48(FP)
+	MOVQ       $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func dotFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX
+TEXT ·dotFloat64AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	VBROADCASTSD constants<>+8(SB), Y0
+	VBROADCASTSD constants<>+8(SB), Y1
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x08
+	JL           severalDone
+
+several:
+	VMOVUPS (AX)(BX*8), Y2
+	VMOVUPS 32(AX)(BX*8), Y3
+	VMOVUPS (CX)(BX*8), Y4
+	VMOVUPS 32(CX)(BX*8), Y5
+	VMULPD  Y4, Y2, Y2
+	VMULPD  Y5, Y3, Y3
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+	VMOVAPS Y0, Y0
+	VMOVAPS Y1, Y1
+	ADDQ    $0x08, BX
+	SUBQ    $0x08, DX
+	CMPQ    DX, $0x08
+	JGE     several
+
+severalDone:
+	CMPQ DX, $0x04
+	JL   singleDone
+
+single:
+	VMOVUPS (AX)(BX*8), Y2
+	VMOVUPS (CX)(BX*8), Y3
+	VMULPD  Y3, Y2, Y2
+	VADDPD  Y2, Y0, Y0
+	VMOVAPS Y0, Y0
+	ADDQ    $0x04, BX
+	SUBQ    $0x04, DX
+	CMPQ    DX, $0x04
+	JGE     single
+
+singleDone:
+	TESTQ        DX, DX
+	JZ           done
+	LEAQ         constants<>+1168(SB), SI
+	NEGQ         DX
+	VMOVUPS      32(SI)(DX*8), Y2
+	VMASKMOVPD   (AX)(BX*8), Y2, Y3
+	VMASKMOVPD   (CX)(BX*8), Y2, Y4
+	VMULPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+8(SB), Y4
+	VBLENDVPD    Y2, Y3, Y4, Y2
+	VADDPD       Y2, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+done:
+	VADDPD     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, x+48(FP)
+	MOVQ       $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func affineFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·affineFloat64AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         k+40(FP), DX
+	VMOVSD       (DX), X0
+	VBROADCASTSD X0, Y0
+	VMOVSD       8(DX), X1
+	VBROADCASTSD X1, Y1
+	VMOVSD       16(DX), X2
+	VBROADCASTSD X2, Y2
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x08
+	JL           severalDone
+
+several:
+	VMOVUPS     (CX)(BX*8), Y3
+	VMOVUPS     32(CX)(BX*8), Y4
+	VSUBPD      Y0, Y3, Y3
+	VSUBPD      Y0, Y4, Y4
+	VMOVAPS     Y3, Y3
+	VFMADD213PD Y2, Y1, Y3
+	VMOVAPS     Y4, Y4
+	VFMADD213PD Y2, Y1, Y4
+	VMOVUPS     Y3, (AX)(BX*8)
+	VMOVUPS     Y4, 32(AX)(BX*8)
+	ADDQ        $0x08, BX
+	SUBQ        $0x08, DX
+	CMPQ        DX, $0x08
+	JGE         several
+
+severalDone:
+	CMPQ DX, $0x04
+	JL   singleDone
+
+single:
+	VMOVUPS     (CX)(BX*8), Y3
+	VSUBPD      Y0, Y3, Y3
+	VMOVAPS     Y3, Y3
+	VFMADD213PD Y2, Y1, Y3
+	VMOVUPS     Y3, (AX)(BX*8)
+	ADDQ        $0x04, BX
+	SUBQ        $0x04, DX
+	CMPQ        DX, $0x04
+	JGE         single
+
+singleDone:
+	TESTQ       DX, DX
+	JZ          done
+	LEAQ        constants<>+1168(SB), SI
+	NEGQ        DX
+	VMOVUPS     32(SI)(DX*8), Y3
+	VMASKMOVPD  (CX)(BX*8), Y3, Y4
+	VSUBPD      Y0, Y4, Y0
+	VMOVAPS     Y0, Y0
+	VFMADD213PD Y2, Y1, Y0
+	VMASKMOVPD  Y0, Y3, (AX)(BX*8)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func softmaxGradFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2
+TEXT ·softmaxGradFloat64AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         k+40(FP), BX
+	VMOVSD       (BX), X0
+	VBROADCASTSD X0, Y0
+	MOVQ         n+32(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x08
+	JL           severalDone
+
+several:
+	VMOVUPS (CX)(SI*8), Y1
+	VMOVUPS 32(CX)(SI*8), Y2
+	VSUBPD  Y0, Y1, Y1
+	VSUBPD  Y0, Y2, Y2
+	VMOVUPS (DX)(SI*8), Y3
+	VMOVUPS 32(DX)(SI*8), Y4
+	VMULPD  Y3, Y1, Y1
+	VMULPD  Y4, Y2, Y2
+	VMOVUPS Y1, (AX)(SI*8)
+	VMOVUPS Y2, 32(AX)(SI*8)
+	ADDQ    $0x08, SI
+	SUBQ    $0x08, BX
+	CMPQ    BX, $0x08
+	JGE     several
+
+severalDone:
+	CMPQ BX, $0x04
+	JL   singleDone
+
+single:
+	VMOVUPS (CX)(SI*8), Y1
+	VSUBPD  Y0, Y1, Y1
+	VMOVUPS (DX)(SI*8), Y2
+	VMULPD  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(SI*8)
+	ADDQ    $0x04, SI
+	SUBQ    $0x04, BX
+	CMPQ    BX, $0x04
+	JGE     single
+
+singleDone:
+	TESTQ      BX, BX
+	JZ         done
+	LEAQ       constants<>+1168(SB), DI
+	NEGQ       BX
+	VMOVUPS    32(DI)(BX*8), Y1
+	VMASKMOVPD (CX)(SI*8), Y1, Y2
+	VSUBPD     Y0, Y2, Y0
+	VMASKMOVPD (DX)(SI*8), Y1, Y2
+	VMULPD     Y2, Y0, Y0
+	VMASKMOVPD Y0, Y1, (AX)(SI*8)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func logSoftmaxGradFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·logSoftmaxGradFloat64AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         k+40(FP), BX
+	VMOVSD       (BX), X0
+	VBROADCASTSD X0, Y0
+	MOVQ         n+32(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x04
+	JL           singleDone
+
+single:
+	VMOVUPS      (DX)(SI*8), Y1
+	VBROADCASTSD constants<>+1232(SB), Y2
+	VMAXPD       Y1, Y2, Y3
+	VBROADCASTSD constants<>+368(SB), Y4
+	VMAXPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+376(SB), Y4
+	VMINPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+384(SB), Y4
+	VBROADCASTSD constants<>+392(SB), Y5
+	VMOVAPS      Y3, Y6
+	VFMADD213PD  Y4, Y5, Y6
+	VSUBPD       Y4, Y6, Y4
+	VBROADCASTSD constants<>+400(SB), Y5
+	VBROADCASTSD constants<>+408(SB), Y6
+	VMOVAPS      Y4, Y7
+	VFNMADD213PD Y3, Y6, Y7
+	VMOVAPS      Y4, Y3
+	VFNMADD213PD Y7, Y5, Y3
+	VBROADCASTSD constants<>+416(SB), Y5
+	VBROADCASTSD constants<>+424(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PD  Y6, Y3, Y5
+	VBROADCASTSD constants<>+432(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PD  Y6, Y3, Y5
+	VBROADCASTSD constants<>+440(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PD  Y6, Y3, Y5
+	VBROADCASTSD constants<>+448(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PD  Y6, Y3, Y5
+	VBROADCASTSD constants<>+456(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PD  Y6, Y3, Y5
+	VBROADCASTSD constants<>+464(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PD  Y6, Y3, Y5
+	VBROADCASTSD constants<>+472(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PD  Y6, Y3, Y5
+	VBROADCASTSD constants<>+480(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PD  Y6, Y3, Y5
+	VBROADCASTSD constants<>+488(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PD  Y6, Y3, Y5
+	VBROADCASTSD constants<>+496(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PD  Y6, Y3, Y5
+	VMULPD       Y3, Y3, Y6
+	VMOVAPS      Y5, Y5
+	VFMADD213PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+504(SB), Y3
+	VADDPD       Y3, Y5, Y3
+	VBROADCASTSD constants<>+512(SB), Y5
+	VBROADCASTSD constants<>+496(SB), Y6
+	VMOVAPS      Y4, Y7
+	VFMADD213PD  Y5, Y6, Y7
+	VSUBPD       Y5, Y7, Y6
+	VSUBPD       Y6, Y4, Y4
+	VADDPD       Y5, Y4, Y4
+	VPSLLQ       $0x34, Y7, Y5
+	VMULPD       Y5, Y3, Y3
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y3, Y3
+	VCMPPD       $0x11, Y2, Y1, Y1
+	VBROADCASTSD constants<>+8(SB), Y2
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMOVUPS      (CX)(SI*8), Y2
+	VMOVAPS      Y1, Y1
+	VFNMADD213PD Y2, Y0, Y1
+	VMOVUPS      Y1, (AX)(SI*8)
+	ADDQ         $0x04, SI
+	SUBQ         $0x04, BX
+	CMPQ         BX, $0x04
+	JGE          single
+
+singleDone:
+	TESTQ        BX, BX
+	JZ           done
+	LEAQ         constants<>+1168(SB), DI
+	NEGQ         BX
+	VMOVUPS      32(DI)(BX*8), Y1
+	VMASKMOVPD   (DX)(SI*8), Y1, Y2
+	VBROADCASTSD constants<>+1232(SB), Y3
+	VMAXPD       Y2, Y3, Y4
+	VBROADCASTSD constants<>+368(SB), Y5
+	VMAXPD       Y4, Y5, Y4
+	VBROADCASTSD constants<>+376(SB), Y5
+	VMINPD       Y4, Y5, Y4
+	VBROADCASTSD constants<>+384(SB), Y5
+	VBROADCASTSD constants<>+392(SB), Y6
+	VMOVAPS      Y4, Y7
+	VFMADD213PD  Y5, Y6, Y7
+	VSUBPD       Y5, Y7, Y5
+	VBROADCASTSD constants<>+400(SB), Y6
+	VBROADCASTSD constants<>+408(SB), Y7
+	VMOVAPS      Y5, Y8
+	VFNMADD213PD Y4, Y7, Y8
+	VMOVAPS      Y5, Y4
+	VFNMADD213PD Y8, Y6, Y4
+	VBROADCASTSD constants<>+416(SB), Y6
+	VBROADCASTSD constants<>+424(SB), Y7
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD constants<>+432(SB), Y7
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD constants<>+440(SB), Y7
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD constants<>+448(SB), Y7
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD constants<>+456(SB), Y7
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD constants<>+464(SB), Y7
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD constants<>+472(SB), Y7
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD constants<>+480(SB), Y7
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD constants<>+488(SB), Y7
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD constants<>+496(SB), Y7
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y7, Y4, Y6
+	VMULPD       Y4, Y4, Y7
+	VMOVAPS      Y6, Y6
+	VFMADD213PD  Y4, Y7, Y6
+	VBROADCASTSD constants<>+504(SB), Y4
+	VADDPD       Y4, Y6, Y4
+	VBROADCASTSD constants<>+512(SB), Y6
+	VBROADCASTSD constants<>+496(SB), Y7
+	VMOVAPS      Y5, Y8
+	VFMADD213PD  Y6, Y7, Y8
+	VSUBPD       Y6, Y8, Y7
+	VSUBPD       Y7, Y5, Y5
+	VADDPD       Y6, Y5, Y5
+	VPSLLQ       $0x34, Y8, Y6
+	VMULPD       Y6, Y4, Y4
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y5, Y4, Y4
+	VCMPPD       $0x11, Y3, Y2, Y2
+	VBROADCASTSD constants<>+8(SB), Y3
+	VBLENDVPD    Y2, Y3, Y4, Y2
+	VMASKMOVPD   (CX)(SI*8), Y1, Y3
+	VMOVAPS      Y2, Y2
+	VFNMADD213PD Y3, Y0, Y2
+	VMASKMOVPD   Y2, Y1, (AX)(SI*8)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func exponentialsFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·exponentialsFloat64AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         k+40(FP), DX
+	VMOVSD       (DX), X0
+	VBROADCASTSD X0, Y0
+	VMOVSD       8(DX), X1
+	VBROADCASTSD X1, Y1
+	VBROADCASTSD constants<>+8(SB), Y2
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x04
+	JL           singleDone
+
+single:
+	VMOVUPS      (CX)(BX*8), Y3
+	VSUBPD       Y0, Y3, Y3
+	VBROADCASTSD constants<>+1232(SB), Y4
+	VMAXPD       Y3, Y4, Y5
+	VBROADCASTSD constants<>+368(SB), Y6
+	VMAXPD       Y5, Y6, Y5
+	VBROADCASTSD constants<>+376(SB), Y6
+	VMINPD       Y5, Y6, Y5
+	VBROADCASTSD constants<>+384(SB), Y6
+	VBROADCASTSD constants<>+392(SB), Y7
+	VMOVAPS      Y5, Y8
+	VFMADD213PD  Y6, Y7, Y8
+	VSUBPD       Y6, Y8, Y6
+	VBROADCASTSD constants<>+400(SB), Y7
+	VBROADCASTSD constants<>+408(SB), Y8
+	VMOVAPS      Y6, Y9
+	VFNMADD213PD Y5, Y8, Y9
+	VMOVAPS      Y6, Y5
+	VFNMADD213PD Y9, Y7, Y5
+	VBROADCASTSD constants<>+416(SB), Y7
+	VBROADCASTSD constants<>+424(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD constants<>+432(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD constants<>+440(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD constants<>+448(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD constants<>+456(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD constants<>+464(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD constants<>+472(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD constants<>+480(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD constants<>+488(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD constants<>+496(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y8, Y5, Y7
+	VMULPD       Y5, Y5, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y5, Y8, Y7
+	VBROADCASTSD constants<>+504(SB), Y5
+	VADDPD       Y5, Y7, Y5
+	VBROADCASTSD constants<>+512(SB), Y7
+	VBROADCASTSD constants<>+496(SB), Y8
+	VMOVAPS      Y6, Y9
+	VFMADD213PD  Y7, Y8, Y9
+	VSUBPD       Y7, Y9, Y8
+	VSUBPD       Y8, Y6, Y6
+	VADDPD       Y7, Y6, Y6
+	VPSLLQ       $0x34, Y9, Y7
+	VMULPD       Y7, Y5, Y5
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y5, Y5
+	VCMPPD       $0x11, Y4, Y3, Y3
+	VBROADCASTSD constants<>+8(SB), Y4
+	VBLENDVPD    Y3, Y4, Y5, Y3
+	VMULPD       Y1, Y3, Y3
+	VMOVUPS      Y3, (AX)(BX*8)
+	VADDPD       Y3, Y2, Y2
+	VMOVAPS      Y2, Y2
+	ADDQ         $0x04, BX
+	SUBQ         $0x04, DX
+	CMPQ         DX, $0x04
+	JGE          single
+
+singleDone:
+	TESTQ        DX, DX
+	JZ           done
+	LEAQ         constants<>+1168(SB), SI
+	NEGQ         DX
+	VMOVUPS      32(SI)(DX*8), Y3
+	VMASKMOVPD   (CX)(BX*8), Y3, Y4
+	VSUBPD       Y0, Y4, Y0
+	VBROADCASTSD constants<>+1232(SB), Y4
+	VMAXPD       Y0, Y4, Y5
+	VBROADCASTSD constants<>+368(SB), Y6
+	VMAXPD       Y5, Y6, Y5
+	VBROADCASTSD constants<>+376(SB), Y6
+	VMINPD       Y5, Y6, Y5
+	VBROADCASTSD constants<>+384(SB), Y6
+	VBROADCASTSD constants<>+392(SB), Y7
+	VMOVAPS      Y5, Y8
+	VFMADD213PD  Y6, Y7, Y8
+	VSUBPD       Y6, Y8, Y6
+	VBROADCASTSD constants<>+400(SB), Y7
+	VBROADCASTSD constants<>+408(SB), Y8
+	VMOVAPS      Y6, Y9
+	VFNMADD213PD Y5, Y8, Y9
+	VMOVAPS      Y6, Y5
+	VFNMADD213PD Y9, Y7, Y5
+	VBROADCASTSD constants<>+416(SB), Y7
+	VBROADCASTSD constants<>+424(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD constants<>+432(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD constants<>+440(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD constants<>+448(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD constants<>+456(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD constants<>+464(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD constants<>+472(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD constants<>+480(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD constants<>+488(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD constants<>+496(SB), Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y8, Y5, Y7
+	VMULPD       Y5, Y5, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD213PD  Y5, Y8, Y7
+	VBROADCASTSD constants<>+504(SB), Y5
+	VADDPD       Y5, Y7, Y5
+	VBROADCASTSD constants<>+512(SB), Y7
+	VBROADCASTSD constants<>+496(SB), Y8
+	VMOVAPS      Y6, Y9
+	VFMADD213PD  Y7, Y8, Y9
+	VSUBPD       Y7, Y9, Y8
+	VSUBPD       Y8, Y6, Y6
+	VADDPD       Y7, Y6, Y6
+	VPSLLQ       $0x34, Y9, Y7
+	VMULPD       Y7, Y5, Y5
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y5, Y5
+	VCMPPD       $0x11, Y4, Y0, Y0
+	VBROADCASTSD constants<>+8(SB), Y4
+	VBLENDVPD    Y0, Y4, Y5, Y0
+	VMULPD       Y1, Y0, Y0
+	VMASKMOVPD   Y0, Y3, (AX)(BX*8)
+	VBROADCASTSD constants<>+8(SB), Y1
+	VBLENDVPD    Y3, Y0, Y1, Y0
+	VADDPD       Y0, Y2, Y0
+	VMOVAPS      Y0, Y2
+
+done:
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPD     Y0, Y2, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, x+48(FP)
+	MOVQ       $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func momentsFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2
+TEXT ·momentsFloat64AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         k+40(FP), CX
+	VMOVSD       (CX), X0
+	VBROADCASTSD X0, Y0
+	VBROADCASTSD constants<>+8(SB), Y1
+	VBROADCASTSD constants<>+8(SB), Y2
+	VBROADCASTSD constants<>+8(SB), Y3
+	VBROADCASTSD constants<>+8(SB), Y4
+	MOVQ         n+32(FP), CX
+	XORQ         DX, DX
+	CMPQ         CX, $0x08
+	JL           severalDone
+
+several:
+	VMOVUPS (AX)(DX*8), Y5
+	VMOVUPS 32(AX)(DX*8), Y6
+	VSUBPD  Y0, Y5, Y5
+	VSUBPD  Y0, Y6, Y6
+	VADDPD  Y5, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VMOVAPS Y1, Y1
+	VMOVAPS Y2, Y2
+	VMULPD  Y5, Y5, Y5
+	VMULPD  Y6, Y6, Y6
+	VADDPD  Y5, Y3, Y3
+	VADDPD  Y6, Y4, Y4
+	VMOVAPS Y3, Y3
+	VMOVAPS Y4, Y4
+	ADDQ    $0x08, DX
+	SUBQ    $0x08, CX
+	CMPQ    CX, $0x08
+	JGE     several
+
+severalDone:
+	CMPQ CX, $0x04
+	JL   singleDone
+
+single:
+	VMOVUPS (AX)(DX*8), Y5
+	VSUBPD  Y0, Y5, Y5
+	VADDPD  Y5, Y1, Y1
+	VMOVAPS Y1, Y1
+	VMULPD  Y5, Y5, Y5
+	VADDPD  Y5, Y3, Y3
+	VMOVAPS Y3, Y3
+	ADDQ    $0x04, DX
+	SUBQ    $0x04, CX
+	CMPQ    CX, $0x04
+	JGE     single
+
+singleDone:
+	TESTQ        CX, CX
+	JZ           done
+	LEAQ         constants<>+1168(SB), BX
+	NEGQ         CX
+	VMOVUPS      32(BX)(CX*8), Y5
+	VMASKMOVPD   (AX)(DX*8), Y5, Y6
+	VSUBPD       Y0, Y6, Y0
+	VBROADCASTSD constants<>+8(SB), Y6
+	VBLENDVPD    Y5, Y0, Y6, Y6
+	VADDPD       Y6, Y1, Y1
+	VMOVAPS      Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	VBROADCASTSD constants<>+8(SB), Y6
+	VBLENDVPD    Y5, Y0, Y6, Y0
+	VADDPD       Y0, Y3, Y0
+	VMOVAPS      Y0, Y3
+
+done:
+	VADDPD     Y2, Y1, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, x+48(FP)
+	VADDPD     Y4, Y3, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func normalizeFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·normalizeFloat64AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         d+24(FP), BX
+	MOVQ         k+40(FP), SI
+	VMOVSD       (SI), X0
+	VBROADCASTSD X0, Y0
+	VMOVSD       8(SI), X1
+	VBROADCASTSD X1, Y1
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x08
+	JL           severalDone
+
+several:
+	VMOVUPS     (CX)(DI*8), Y2
+	VMOVUPS     32(CX)(DI*8), Y3
+	VSUBPD      Y0, Y2, Y2
+	VSUBPD      Y0, Y3, Y3
+	VMULPD      Y1, Y2, Y2
+	VMULPD      Y1, Y3, Y3
+	VMOVUPS     (DX)(DI*8), Y4
+	VMOVUPS     32(DX)(DI*8), Y5
+	VMOVUPS     (BX)(DI*8), Y6
+	VMOVUPS     32(BX)(DI*8), Y7
+	VMOVAPS     Y2, Y2
+	VFMADD213PD Y6, Y4, Y2
+	VMOVAPS     Y3, Y3
+	VFMADD213PD Y7, Y5, Y3
+	VMOVUPS     Y2, (AX)(DI*8)
+	VMOVUPS     Y3, 32(AX)(DI*8)
+	ADDQ        $0x08, DI
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x08
+	JGE         several
+
+severalDone:
+	CMPQ SI, $0x04
+	JL   singleDone
+
+single:
+	VMOVUPS     (CX)(DI*8), Y2
+	VSUBPD      Y0, Y2, Y2
+	VMULPD      Y1, Y2, Y2
+	VMOVUPS     (DX)(DI*8), Y3
+	VMOVUPS     (BX)(DI*8), Y4
+	VMOVAPS     Y2, Y2
+	VFMADD213PD Y4, Y3, Y2
+	VMOVUPS     Y2, (AX)(DI*8)
+	ADDQ        $0x04, DI
+	SUBQ        $0x04, SI
+	CMPQ        SI, $0x04
+	JGE         single
+
+singleDone:
+	TESTQ       SI, SI
+	JZ          done
+	LEAQ        constants<>+1168(SB), R8
+	NEGQ        SI
+	VMOVUPS     32(R8)(SI*8), Y2
+	VMASKMOVPD  (CX)(DI*8), Y2, Y3
+	VSUBPD      Y0, Y3, Y0
+	VMULPD      Y1, Y0, Y0
+	VMASKMOVPD  (DX)(DI*8), Y2, Y1
+	VMASKMOVPD  (BX)(DI*8), Y2, Y3
+	VMOVAPS     Y0, Y0
+	VFMADD213PD Y3, Y1, Y0
+	VMASKMOVPD  Y0, Y2, (AX)(DI*8)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func normalizeSumsFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2
+TEXT ·normalizeSumsFloat64AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         k+40(FP), BX
+	VMOVSD       (BX), X0
+	VBROADCASTSD X0, Y0
+	VMOVSD       8(BX), X1
+	VBROADCASTSD X1, Y1
+	VBROADCASTSD constants<>+8(SB), Y2
+	VBROADCASTSD constants<>+8(SB), Y3
+	VBROADCASTSD constants<>+8(SB), Y4
+	VBROADCASTSD constants<>+8(SB), Y5
+	MOVQ         n+32(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x08
+	JL           severalDone
+
+several:
+	VMOVUPS (AX)(SI*8), Y6
+	VMOVUPS 32(AX)(SI*8), Y7
+	VMOVUPS (DX)(SI*8), Y8
+	VMOVUPS 32(DX)(SI*8), Y9
+	VMULPD  Y8, Y6, Y6
+	VMULPD  Y9, Y7, Y7
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
+	VMOVAPS Y2, Y2
+	VMOVAPS Y3, Y3
+	VMOVUPS (CX)(SI*8), Y8
+	VMOVUPS 32(CX)(SI*8), Y9
+	VSUBPD  Y0, Y8, Y8
+	VSUBPD  Y0, Y9, Y9
+	VMULPD  Y1, Y8, Y8
+	VMULPD  Y1, Y9, Y9
+	VMULPD  Y8, Y6, Y6
+	VMULPD  Y9, Y7, Y7
+	VADDPD  Y6, Y4, Y4
+	VADDPD  Y7, Y5, Y5
+	VMOVAPS Y4, Y4
+	VMOVAPS Y5, Y5
+	ADDQ    $0x08, SI
+	SUBQ    $0x08, BX
+	CMPQ    BX, $0x08
+	JGE     several
+
+severalDone:
+	CMPQ BX, $0x04
+	JL   singleDone
+
+single:
+	VMOVUPS (AX)(SI*8), Y6
+	VMOVUPS (DX)(SI*8), Y7
+	VMULPD  Y7, Y6, Y6
+	VADDPD  Y6, Y2, Y2
+	VMOVAPS Y2, Y2
+	VMOVUPS (CX)(SI*8), Y7
+	VSUBPD  Y0, Y7, Y7
+	VMULPD  Y1, Y7, Y7
+	VMULPD  Y7, Y6, Y6
+	VADDPD  Y6, Y4, Y4
+	VMOVAPS Y4, Y4
+	ADDQ    $0x04, SI
+	SUBQ    $0x04, BX
+	CMPQ    BX, $0x04
+	JGE     single
+
+singleDone:
+	TESTQ        BX, BX
+	JZ           done
+	LEAQ         constants<>+1168(SB), DI
+	NEGQ         BX
+	VMOVUPS      32(DI)(BX*8), Y6
+	VMASKMOVPD   (AX)(SI*8), Y6, Y7
+	VMASKMOVPD   (DX)(SI*8), Y6, Y8
+	VMULPD       Y8, Y7, Y7
+	VBROADCASTSD constants<>+8(SB), Y8
+	VBLENDVPD    Y6, Y7, Y8, Y8
+	VADDPD       Y8, Y2, Y2
+	VMOVAPS      Y2, Y2
+	VMASKMOVPD   (CX)(SI*8), Y6, Y8
+	VSUBPD       Y0, Y8, Y0
+	VMULPD       Y1, Y0, Y0
+	VMULPD       Y0, Y7, Y0
+	VBROADCASTSD constants<>+8(SB), Y1
+	VBLENDVPD    Y6, Y0, Y1, Y0
+	VADDPD       Y0, Y4, Y0
+	VMOVAPS      Y0, Y4
+
+done:
+	VADDPD     Y3, Y2, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, x+48(FP)
+	VADDPD     Y5, Y4, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func normalizeGradFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·normalizeGradFloat64AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         d+24(FP), BX
+	MOVQ         k+40(FP), SI
+	VMOVSD       (SI), X0
+	VBROADCASTSD X0, Y0
+	VMOVSD       8(SI), X1
+	VBROADCASTSD X1, Y1
+	VMOVSD       16(SI), X2
+	VBROADCASTSD X2, Y2
+	VMOVSD       24(SI), X3
+	VBROADCASTSD X3, Y3
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x08
+	JL           severalDone
+
+several:
+	VMOVUPS      (CX)(DI*8), Y4
+	VMOVUPS      32(CX)(DI*8), Y5
+	VMOVUPS      (BX)(DI*8), Y6
+	VMOVUPS      32(BX)(DI*8), Y7
+	VMULPD       Y6, Y4, Y4
+	VMULPD       Y7, Y5, Y5
+	VSUBPD       Y2, Y4, Y4
+	VSUBPD       Y2, Y5, Y5
+	VMOVUPS      (DX)(DI*8), Y6
+	VMOVUPS      32(DX)(DI*8), Y7
+	VSUBPD       Y0, Y6, Y6
+	VSUBPD       Y0, Y7, Y7
+	VMULPD       Y1, Y6, Y6
+	VMULPD       Y1, Y7, Y7
+	VMOVAPS      Y6, Y6
+	VFNMADD213PD Y4, Y3, Y6
+	VMOVAPS      Y7, Y4
+	VFNMADD213PD Y5, Y3, Y4
+	VMULPD       Y1, Y6, Y5
+	VMULPD       Y1, Y4, Y4
+	VMOVUPS      Y5, (AX)(DI*8)
+	VMOVUPS      Y4, 32(AX)(DI*8)
+	ADDQ         $0x08, DI
+	SUBQ         $0x08, SI
+	CMPQ         SI, $0x08
+	JGE          several
+
+severalDone:
+	CMPQ SI, $0x04
+	JL   singleDone
+
+single:
+	VMOVUPS      (CX)(DI*8), Y4
+	VMOVUPS      (BX)(DI*8), Y5
+	VMULPD       Y5, Y4, Y4
+	VSUBPD       Y2, Y4, Y4
+	VMOVUPS      (DX)(DI*8), Y5
+	VSUBPD       Y0, Y5, Y5
+	VMULPD       Y1, Y5, Y5
+	VMOVAPS      Y5, Y5
+	VFNMADD213PD Y4, Y3, Y5
+	VMULPD       Y1, Y5, Y4
+	VMOVUPS      Y4, (AX)(DI*8)
+	ADDQ         $0x04, DI
+	SUBQ         $0x04, SI
+	CMPQ         SI, $0x04
+	JGE          single
+
+singleDone:
+	TESTQ        SI, SI
+	JZ           done
+	LEAQ         constants<>+1168(SB), R8
+	NEGQ         SI
+	VMOVUPS      32(R8)(SI*8), Y4
+	VMASKMOVPD   (CX)(DI*8), Y4, Y5
+	VMASKMOVPD   (BX)(DI*8), Y4, Y6
+	VMULPD       Y6, Y5, Y5
+	VSUBPD       Y2, Y5, Y2
+	VMASKMOVPD   (DX)(DI*8), Y4, Y5
+	VSUBPD       Y0, Y5, Y0
+	VMULPD       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+	VFNMADD213PD Y2, Y3, Y0
+	VMULPD       Y1, Y0, Y0
+	VMASKMOVPD   Y0, Y4, (AX)(DI*8)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func weightGradFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·weightGradFloat64AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         d+24(FP), BX
+	MOVQ         k+40(FP), SI
+	VMOVSD       (SI), X0
+	VBROADCASTSD X0, Y0
+	VMOVSD       8(SI), X1
+	VBROADCASTSD X1, Y1
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x08
+	JL           severalDone
+
+several:
+	VMOVUPS     (DX)(DI*8), Y2
+	VMOVUPS     32(DX)(DI*8), Y3
+	VMOVUPS     (BX)(DI*8), Y4
+	VMOVUPS     32(BX)(DI*8), Y5
+	VSUBPD      Y0, Y4, Y4
+	VSUBPD      Y0, Y5, Y5
+	VMULPD      Y1, Y4, Y4
+	VMULPD      Y1, Y5, Y5
+	VMOVUPS     (AX)(DI*8), Y6
+	VMOVUPS     32(AX)(DI*8), Y7
+	VMOVAPS     Y4, Y4
+	VFMADD213PD Y6, Y2, Y4
+	VMOVAPS     Y5, Y5
+	VFMADD213PD Y7, Y3, Y5
+	VMOVUPS     Y4, (AX)(DI*8)
+	VMOVUPS     Y5, 32(AX)(DI*8)
+	VMOVUPS     (CX)(DI*8), Y4
+	VMOVUPS     32(CX)(DI*8), Y5
+	VADDPD      Y2, Y4, Y2
+	VADDPD      Y3, Y5, Y3
+	VMOVUPS     Y2, (CX)(DI*8)
+	VMOVUPS     Y3, 32(CX)(DI*8)
+	ADDQ        $0x08, DI
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x08
+	JGE         several
+
+severalDone:
+	CMPQ SI, $0x04
+	JL   singleDone
+
+single:
+	VMOVUPS     (DX)(DI*8), Y2
+	VMOVUPS     (BX)(DI*8), Y3
+	VSUBPD      Y0, Y3, Y3
+	VMULPD      Y1, Y3, Y3
+	VMOVUPS     (AX)(DI*8), Y4
+	VMOVAPS     Y3, Y3
+	VFMADD213PD Y4, Y2, Y3
+	VMOVUPS     Y3, (AX)(DI*8)
+	VMOVUPS     (CX)(DI*8), Y3
+	VADDPD      Y2, Y3, Y2
+	VMOVUPS     Y2, (CX)(DI*8)
+	ADDQ        $0x04, DI
+	SUBQ        $0x04, SI
+	CMPQ        SI, $0x04
+	JGE         single
+
+singleDone:
+	TESTQ       SI, SI
+	JZ          done
+	LEAQ        constants<>+1168(SB), R8
+	NEGQ        SI
+	VMOVUPS     32(R8)(SI*8), Y2
+	VMASKMOVPD  (DX)(DI*8), Y2, Y3
+	VMASKMOVPD  (BX)(DI*8), Y2, Y4
+	VSUBPD      Y0, Y4, Y0
+	VMULPD      Y1, Y0, Y0
+	VMASKMOVPD  (AX)(DI*8), Y2, Y1
+	VMOVAPS     Y0, Y0
+	VFMADD213PD Y1, Y3, Y0
+	VMASKMOVPD  Y0, Y2, (AX)(DI*8)
+	VMASKMOVPD  (CX)(DI*8), Y2, Y0
+	VADDPD      Y3, Y0, Y0
+	VMASKMOVPD  Y0, Y2, (CX)(DI*8)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func combineFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·combineFloat64AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         k+40(FP), BX
+	VMOVSD       (BX), X0
+	VBROADCASTSD X0, Y0
+	VMOVSD       8(BX), X1
+	VBROADCASTSD X1, Y1
+	MOVQ         n+32(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x08
+	JL           severalDone
+
+several:
+	VMOVUPS     (CX)(SI*8), Y2
+	VMOVUPS     32(CX)(SI*8), Y3
+	VMOVUPS     (DX)(SI*8), Y4
+	VMOVUPS     32(DX)(SI*8), Y5
+	VMULPD      Y1, Y4, Y4
+	VMULPD      Y1, Y5, Y5
+	VMOVAPS     Y2, Y2
+	VFMADD213PD Y4, Y0, Y2
+	VMOVAPS     Y3, Y3
+	VFMADD213PD Y5, Y0, Y3
+	VMOVUPS     Y2, (AX)(SI*8)
+	VMOVUPS     Y3, 32(AX)(SI*8)
+	ADDQ        $0x08, SI
+	SUBQ        $0x08, BX
+	CMPQ        BX, $0x08
+	JGE         several
+
+severalDone:
+	CMPQ BX, $0x04
+	JL   singleDone
+
+single:
+	VMOVUPS     (CX)(SI*8), Y2
+	VMOVUPS     (DX)(SI*8), Y3
+	VMULPD      Y1, Y3, Y3
+	VMOVAPS     Y2, Y2
+	VFMADD213PD Y3, Y0, Y2
+	VMOVUPS     Y2, (AX)(SI*8)
+	ADDQ        $0x04, SI
+	SUBQ        $0x04, BX
+	CMPQ        BX, $0x04
+	JGE         single
+
+singleDone:
+	TESTQ       BX, BX
+	JZ          done
+	LEAQ        constants<>+1168(SB), DI
+	NEGQ        BX
+	VMOVUPS     32(DI)(BX*8), Y2
+	VMASKMOVPD  (CX)(SI*8), Y2, Y3
+	VMASKMOVPD  (DX)(SI*8), Y2, Y4
+	VMULPD      Y1, Y4, Y1
+	VMOVAPS     Y3, Y3
+	VFMADD213PD Y1, Y0, Y3
+	VMASKMOVPD  Y3, Y2, (AX)(SI*8)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func adamFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·adamFloat64AVX2(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         d+24(FP), BX
+	MOVQ         k+40(FP), SI
+	VMOVSD       (SI), X0
+	VBROADCASTSD X0, Y0
+	VMOVSD       8(SI), X1
+	VBROADCASTSD X1, Y1
+	VMOVSD       16(SI), X2
+	VBROADCASTSD X2, Y2
+	VMOVSD       24(SI), X3
+	VBROADCASTSD X3, Y3
+	VMOVSD       32(SI), X4
+	VBROADCASTSD X4, Y4
+	VMOVSD       40(SI), X5
+	VBROADCASTSD X5, Y5
+	VMOVSD       48(SI), X6
+	VBROADCASTSD X6, Y6
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x04
+	JL           singleDone
+
+single:
+	VMOVUPS      (AX)(DI*8), Y7
+	VMOVUPS      (CX)(DI*8), Y8
+	VMOVUPS      (BX)(DI*8), Y9
+	VMOVAPS      Y7, Y10
+	VFMADD213PD  Y9, Y0, Y10
+	VSUBPD       Y8, Y10, Y9
+	VMOVAPS      Y9, Y9
+	VFMADD213PD  Y8, Y1, Y9
+	VMULPD       Y3, Y10, Y8
+	VMOVUPS      (DX)(DI*8), Y11
+	VMULPD       Y2, Y11, Y11
+	VMOVAPS      Y8, Y8
+	VFMADD213PD  Y11, Y10, Y8
+	VMOVUPS      Y9, (CX)(DI*8)
+	VMOVUPS      Y8, (DX)(DI*8)
+	VSQRTPD      Y8, Y8
+	VADDPD       Y6, Y8, Y8
+	VDIVPD       Y8, Y9, Y8
+	VMULPD       Y4, Y7, Y7
+	VMOVAPS      Y8, Y8
+	VFNMADD213PD Y7, Y5, Y8
+	VMOVUPS      Y8, (AX)(DI*8)
+	ADDQ         $0x04, DI
+	SUBQ         $0x04, SI
+	CMPQ         SI, $0x04
+	JGE          single
+
+singleDone:
+	TESTQ        SI, SI
+	JZ           done
+	LEAQ         constants<>+1168(SB), R8
+	NEGQ         SI
+	VMOVUPS      32(R8)(SI*8), Y7
+	VMASKMOVPD   (AX)(DI*8), Y7, Y8
+	VMASKMOVPD   (CX)(DI*8), Y7, Y9
+	VMASKMOVPD   (BX)(DI*8), Y7, Y10
+	VMOVAPS      Y8, Y11
+	VFMADD213PD  Y10, Y0, Y11
+	VSUBPD       Y9, Y11, Y0
+	VMOVAPS      Y0, Y0
+	VFMADD213PD  Y9, Y1, Y0
+	VMULPD       Y3, Y11, Y1
+	VMASKMOVPD   (DX)(DI*8), Y7, Y3
+	VMULPD       Y2, Y3, Y2
+	VMOVAPS      Y1, Y1
+	VFMADD213PD  Y2, Y11, Y1
+	VMASKMOVPD   Y0, Y7, (CX)(DI*8)
+	VMASKMOVPD   Y1, Y7, (DX)(DI*8)
+	VSQRTPD      Y1, Y1
+	VADDPD       Y6, Y1, Y1
+	VDIVPD       Y1, Y0, Y0
+	VMULPD       Y4, Y8, Y1
+	VMOVAPS      Y0, Y0
+	VFNMADD213PD Y1, Y5, Y0
+	VMASKMOVPD   Y0, Y7, (AX)(DI*8)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func copyPatchFloat64AVX2(dst uintptr, dstRow int, src uintptr, srcRow int, rows int, cols int)
+// Requires: AVX, CMOV
+TEXT ·copyPatchFloat64AVX2(SB), NOSPLIT, $0-48
+	MOVQ dstRow+8(FP), AX
+	MOVQ srcRow+24(FP), CX
+	MOVQ cols+40(FP), DX
+	XORQ BX, BX
+
+strip:
+	MOVQ    dst+0(FP), DI
+	LEAQ    (DI)(BX*8), DI
+	MOVQ    src+16(FP), R8
+	LEAQ    (R8)(BX*8), R8
+	XORQ    R9, R9
+	MOVQ    $0x00000004, SI
+	CMPQ    DX, SI
+	CMOVQLT DX, SI
+	CMPQ    SI, R9
+	CMOVQLT R9, SI
+	LEAQ    constants<>+1168(SB), R9
+	NEGQ    SI
+	VMOVUPS 32(R9)(SI*8), Y0
+	MOVQ    rows+32(FP), SI
+
+row:
+	VMASKMOVPD (R8), Y0, Y1
+	VMASKMOVPD Y1, Y0, (DI)
+	ADDQ       AX, DI
+	ADDQ       CX, R8
+	SUBQ       $0x01, SI
+	JG         row
+	ADDQ       $0x04, BX
+	SUBQ       $0x04, DX
+	JG         strip
+	VZEROUPPER
+	RET
+
+// func addPatchFloat64AVX2(dst uintptr, dstRow int, src uintptr, srcRow int, rows int, cols int)
+// Requires: AVX, CMOV
+TEXT ·addPatchFloat64AVX2(SB), NOSPLIT, $0-48
+	MOVQ dstRow+8(FP), AX
+	MOVQ srcRow+24(FP), CX
+	MOVQ cols+40(FP), DX
+	XORQ BX, BX
+
+strip:
+	MOVQ    dst+0(FP), DI
+	LEAQ    (DI)(BX*8), DI
+	MOVQ    src+16(FP), R8
+	LEAQ    (R8)(BX*8), R8
+	XORQ    R9, R9
+	MOVQ    $0x00000004, SI
+	CMPQ    DX, SI
+	CMOVQLT DX, SI
+	CMPQ    SI, R9
+	CMOVQLT R9, SI
+	LEAQ    constants<>+1168(SB), R9
+	NEGQ    SI
+	VMOVUPS 32(R9)(SI*8), Y0
+	MOVQ    rows+32(FP), SI
+
+row:
+	VMASKMOVPD (R8), Y0, Y1
+	VMASKMOVPD (DI), Y0, Y2
+	VADDPD     Y2, Y1, Y1
+	VMASKMOVPD Y1, Y0, (DI)
+	ADDQ       AX, DI
+	ADDQ       CX, R8
+	SUBQ       $0x01, SI
+	JG         row
+	ADDQ       $0x04, BX
+	SUBQ       $0x04, DX
+	JG         strip
+	VZEROUPPER
+	RET
+
+// func poolPairsAVX2(dst uintptr, chosen uintptr, src uintptr, srcRow int, rows int, cols int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·poolPairsAVX2(SB), NOSPLIT, $0-48
+	MOVQ srcRow+24(FP), AX
+	MOVQ cols+40(FP), CX
+	MOVQ chosen+8(FP), DX
+	SHLQ $0x02, CX
+	MOVQ cols+40(FP), BX
+	XORQ SI, SI
+
+strip:
+	XORQ    R8, R8
+	MOVQ    $0x00000008, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
+	CMPQ    DI, R8
+	CMOVQLT R8, DI
+	LEAQ    constants<>+1168(SB), R8
+	MOVQ    DI, R9
+	NEGQ    R9
+	VMOVUPS 32(R8)(R9*4), Y0
+	ADDQ    DI, DI
+	XORQ    R9, R9
+	MOVQ    $0x00000008, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+	CMPQ    R8, R9
+	CMOVQLT R9, R8
+	LEAQ    constants<>+1168(SB), R9
+	NEGQ    R8
+	VMOVUPS 32(R9)(R8*4), Y1
+	SUBQ    $0x08, DI
+	XORQ    R9, R9
+	MOVQ    $0x00000008, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+	CMPQ    R8, R9
+	CMOVQLT R9, R8
+	LEAQ    constants<>+1168(SB), DI
+	NEGQ    R8
+	VMOVUPS 32(DI)(R8*4), Y2
+	MOVQ    dst+0(FP), R8
+	LEAQ    (R8)(SI*4), R8
+	MOVQ    chosen+8(FP), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    src+16(FP), R10
+	LEAQ    (R10)(SI*8), R10
+	MOVQ    rows+32(FP), DI
+
+row:
+	VMASKMOVPS   (R10), Y1, Y3
+	VMASKMOVPS   32(R10), Y2, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	ADDQ         AX, R10
+	VMASKMOVPS   (R10), Y1, Y4
+	VMASKMOVPS   32(R10), Y2, Y6
+	VSHUFPS      $0x88, Y6, Y4, Y7
+	VSHUFPS      $0xdd, Y6, Y4, Y4
+	ADDQ         AX, R10
+	VBROADCASTSS constants<>+8(SB), Y6
+	VCMPPS       $0x1e, Y5, Y3, Y8
+	VCMPPS       $0x03, Y3, Y3, Y9
+	VORPS        Y9, Y8, Y8
+	VBLENDVPS    Y8, Y3, Y5, Y3
+	VBROADCASTSS constants<>+1144(SB), Y5
+	VBLENDVPS    Y8, Y5, Y6, Y5
+	VCMPPS       $0x1e, Y3, Y7, Y6
+	VCMPPS       $0x03, Y7, Y7, Y8
+	VORPS        Y8, Y6, Y6
+	VBLENDVPS    Y6, Y7, Y3, Y3
+	VBROADCASTSS constants<>+1240(SB), Y7
+	VBLENDVPS    Y6, Y7, Y5, Y5
+	VCMPPS       $0x1e, Y3, Y4, Y6
+	VCMPPS       $0x03, Y4, Y4, Y7
+	VORPS        Y7, Y6, Y6
+	VBLENDVPS    Y6, Y4, Y3, Y3
+	VBROADCASTSS constants<>+1248(SB), Y4
+	VBLENDVPS    Y6, Y4, Y5, Y4
+	VPERMPD      $0xd8, Y3, Y3
+	VMASKMOVPS   Y3, Y0, (R8)
+	TESTQ        DX, DX
+	JZ           unwanted
+	VPERMPD      $0xd8, Y4, Y3
+	VMASKMOVPS   Y3, Y0, (R9)
+
+unwanted:
+	ADDQ CX, R8
+	ADDQ CX, R9
+	SUBQ $0x01, DI
+	JG   row
+	ADDQ $0x08, SI
+	SUBQ $0x08, BX
+	JG   strip
+	VZEROUPPER
+	RET
+
 // func philoxAVX2(dst uintptr, n int, seed uint64, counter uint64)
 // Requires: AVX, AVX2
 TEXT ·philoxAVX2(SB), NOSPLIT, $160-32
@@ -9564,82 +12804,82 @@ TEXT ·philoxAVX2(SB), NOSPLIT, $160-32
 	SHRQ         $0x20, BX
 	MOVQ         DX, (SP)
 	MOVQ         BX, 8(SP)
-	MOVQ         constants<>+1136(SB), SI
+	MOVQ         constants<>+1256(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1144(SB), SI
+	MOVQ         constants<>+1264(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 16(SP)
 	MOVQ         BX, 24(SP)
-	MOVQ         constants<>+1136(SB), SI
+	MOVQ         constants<>+1256(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1144(SB), SI
+	MOVQ         constants<>+1264(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 32(SP)
 	MOVQ         BX, 40(SP)
-	MOVQ         constants<>+1136(SB), SI
+	MOVQ         constants<>+1256(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1144(SB), SI
+	MOVQ         constants<>+1264(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 48(SP)
 	MOVQ         BX, 56(SP)
-	MOVQ         constants<>+1136(SB), SI
+	MOVQ         constants<>+1256(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1144(SB), SI
+	MOVQ         constants<>+1264(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 64(SP)
 	MOVQ         BX, 72(SP)
-	MOVQ         constants<>+1136(SB), SI
+	MOVQ         constants<>+1256(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1144(SB), SI
+	MOVQ         constants<>+1264(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 80(SP)
 	MOVQ         BX, 88(SP)
-	MOVQ         constants<>+1136(SB), SI
+	MOVQ         constants<>+1256(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1144(SB), SI
+	MOVQ         constants<>+1264(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 96(SP)
 	MOVQ         BX, 104(SP)
-	MOVQ         constants<>+1136(SB), SI
+	MOVQ         constants<>+1256(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1144(SB), SI
+	MOVQ         constants<>+1264(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 112(SP)
 	MOVQ         BX, 120(SP)
-	MOVQ         constants<>+1136(SB), SI
+	MOVQ         constants<>+1256(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1144(SB), SI
+	MOVQ         constants<>+1264(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 128(SP)
 	MOVQ         BX, 136(SP)
-	MOVQ         constants<>+1136(SB), SI
+	MOVQ         constants<>+1256(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1144(SB), SI
+	MOVQ         constants<>+1264(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 144(SP)
 	MOVQ         BX, 152(SP)
-	MOVQ         constants<>+1136(SB), SI
+	MOVQ         constants<>+1256(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1144(SB), SI
+	MOVQ         constants<>+1264(SB), SI
 	ADDQ         SI, BX
 	VBROADCASTSD counter+24(FP), Y0
-	VPADDQ       constants<>+1152(SB), Y0, Y0
+	VPADDQ       constants<>+1272(SB), Y0, Y0
 
 loop:
 	VMOVAPS      Y0, Y1
-	VBROADCASTSD constants<>+1184(SB), Y2
+	VBROADCASTSD constants<>+1304(SB), Y2
 	VPADDQ       Y2, Y0, Y0
 	VMOVAPS      Y0, Y2
-	VBROADCASTSD constants<>+1184(SB), Y3
+	VBROADCASTSD constants<>+1304(SB), Y3
 	VPADDQ       Y3, Y0, Y0
 	VPSRLQ       $0x20, Y1, Y3
 	VPSRLQ       $0x20, Y2, Y4
 	VBROADCASTSD constants<>+8(SB), Y5
 	VBROADCASTSD constants<>+8(SB), Y6
-	VBROADCASTSD constants<>+1192(SB), Y7
+	VBROADCASTSD constants<>+1312(SB), Y7
 	VPMULUDQ     Y7, Y1, Y1
 	VPMULUDQ     Y7, Y2, Y2
-	VBROADCASTSD constants<>+1200(SB), Y7
+	VBROADCASTSD constants<>+1320(SB), Y7
 	VPMULUDQ     Y7, Y5, Y5
 	VBROADCASTSD (SP), Y7
 	VXORPS       Y7, Y3, Y3
@@ -9653,10 +12893,10 @@ loop:
 	VPSRLQ       $0x20, Y2, Y8
 	VXORPS       Y7, Y6, Y7
 	VXORPS       Y8, Y6, Y6
-	VBROADCASTSD constants<>+1192(SB), Y8
+	VBROADCASTSD constants<>+1312(SB), Y8
 	VPMULUDQ     Y8, Y3, Y3
 	VPMULUDQ     Y8, Y4, Y4
-	VBROADCASTSD constants<>+1200(SB), Y8
+	VBROADCASTSD constants<>+1320(SB), Y8
 	VPMULUDQ     Y8, Y7, Y7
 	VPMULUDQ     Y8, Y6, Y6
 	VBROADCASTSD 16(SP), Y8
@@ -9672,10 +12912,10 @@ loop:
 	VPSRLQ       $0x20, Y4, Y10
 	VXORPS       Y9, Y1, Y1
 	VXORPS       Y10, Y2, Y2
-	VBROADCASTSD constants<>+1192(SB), Y9
+	VBROADCASTSD constants<>+1312(SB), Y9
 	VPMULUDQ     Y9, Y8, Y8
 	VPMULUDQ     Y9, Y5, Y5
-	VBROADCASTSD constants<>+1200(SB), Y9
+	VBROADCASTSD constants<>+1320(SB), Y9
 	VPMULUDQ     Y9, Y1, Y1
 	VPMULUDQ     Y9, Y2, Y2
 	VBROADCASTSD 32(SP), Y9
@@ -9692,10 +12932,10 @@ loop:
 	VPSRLQ       $0x20, Y5, Y10
 	VXORPS       Y9, Y3, Y3
 	VXORPS       Y10, Y4, Y4
-	VBROADCASTSD constants<>+1192(SB), Y9
+	VBROADCASTSD constants<>+1312(SB), Y9
 	VPMULUDQ     Y9, Y7, Y7
 	VPMULUDQ     Y9, Y6, Y6
-	VBROADCASTSD constants<>+1200(SB), Y9
+	VBROADCASTSD constants<>+1320(SB), Y9
 	VPMULUDQ     Y9, Y3, Y3
 	VPMULUDQ     Y9, Y4, Y4
 	VBROADCASTSD 48(SP), Y9
@@ -9712,10 +12952,10 @@ loop:
 	VPSRLQ       $0x20, Y6, Y10
 	VXORPS       Y9, Y8, Y8
 	VXORPS       Y10, Y5, Y5
-	VBROADCASTSD constants<>+1192(SB), Y9
+	VBROADCASTSD constants<>+1312(SB), Y9
 	VPMULUDQ     Y9, Y1, Y1
 	VPMULUDQ     Y9, Y2, Y2
-	VBROADCASTSD constants<>+1200(SB), Y9
+	VBROADCASTSD constants<>+1320(SB), Y9
 	VPMULUDQ     Y9, Y8, Y8
 	VPMULUDQ     Y9, Y5, Y5
 	VBROADCASTSD 64(SP), Y9
@@ -9732,10 +12972,10 @@ loop:
 	VPSRLQ       $0x20, Y2, Y10
 	VXORPS       Y9, Y7, Y7
 	VXORPS       Y10, Y6, Y6
-	VBROADCASTSD constants<>+1192(SB), Y9
+	VBROADCASTSD constants<>+1312(SB), Y9
 	VPMULUDQ     Y9, Y3, Y3
 	VPMULUDQ     Y9, Y4, Y4
-	VBROADCASTSD constants<>+1200(SB), Y9
+	VBROADCASTSD constants<>+1320(SB), Y9
 	VPMULUDQ     Y9, Y7, Y7
 	VPMULUDQ     Y9, Y6, Y6
 	VBROADCASTSD 80(SP), Y9
@@ -9752,10 +12992,10 @@ loop:
 	VPSRLQ       $0x20, Y4, Y10
 	VXORPS       Y9, Y1, Y1
 	VXORPS       Y10, Y2, Y2
-	VBROADCASTSD constants<>+1192(SB), Y9
+	VBROADCASTSD constants<>+1312(SB), Y9
 	VPMULUDQ     Y9, Y8, Y8
 	VPMULUDQ     Y9, Y5, Y5
-	VBROADCASTSD constants<>+1200(SB), Y9
+	VBROADCASTSD constants<>+1320(SB), Y9
 	VPMULUDQ     Y9, Y1, Y1
 	VPMULUDQ     Y9, Y2, Y2
 	VBROADCASTSD 96(SP), Y9
@@ -9772,10 +13012,10 @@ loop:
 	VPSRLQ       $0x20, Y5, Y10
 	VXORPS       Y9, Y3, Y3
 	VXORPS       Y10, Y4, Y4
-	VBROADCASTSD constants<>+1192(SB), Y9
+	VBROADCASTSD constants<>+1312(SB), Y9
 	VPMULUDQ     Y9, Y7, Y7
 	VPMULUDQ     Y9, Y6, Y6
-	VBROADCASTSD constants<>+1200(SB), Y9
+	VBROADCASTSD constants<>+1320(SB), Y9
 	VPMULUDQ     Y9, Y3, Y3
 	VPMULUDQ     Y9, Y4, Y4
 	VBROADCASTSD 112(SP), Y9
@@ -9792,10 +13032,10 @@ loop:
 	VPSRLQ       $0x20, Y6, Y10
 	VXORPS       Y9, Y8, Y8
 	VXORPS       Y10, Y5, Y5
-	VBROADCASTSD constants<>+1192(SB), Y9
+	VBROADCASTSD constants<>+1312(SB), Y9
 	VPMULUDQ     Y9, Y1, Y1
 	VPMULUDQ     Y9, Y2, Y2
-	VBROADCASTSD constants<>+1200(SB), Y9
+	VBROADCASTSD constants<>+1320(SB), Y9
 	VPMULUDQ     Y9, Y8, Y8
 	VPMULUDQ     Y9, Y5, Y5
 	VBROADCASTSD 128(SP), Y9
@@ -9812,10 +13052,10 @@ loop:
 	VPSRLQ       $0x20, Y2, Y10
 	VXORPS       Y9, Y7, Y7
 	VXORPS       Y10, Y6, Y6
-	VBROADCASTSD constants<>+1192(SB), Y9
+	VBROADCASTSD constants<>+1312(SB), Y9
 	VPMULUDQ     Y9, Y3, Y3
 	VPMULUDQ     Y9, Y4, Y4
-	VBROADCASTSD constants<>+1200(SB), Y9
+	VBROADCASTSD constants<>+1320(SB), Y9
 	VPMULUDQ     Y9, Y7, Y7
 	VPMULUDQ     Y9, Y6, Y6
 	VBROADCASTSD 144(SP), Y9
@@ -9832,14 +13072,14 @@ loop:
 	VPSRLQ       $0x20, Y4, Y10
 	VXORPS       Y9, Y1, Y1
 	VXORPS       Y10, Y2, Y2
-	VBROADCASTSD constants<>+1208(SB), Y9
+	VBROADCASTSD constants<>+1328(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VANDPS       Y9, Y5, Y5
 	VPSLLQ       $0x20, Y7, Y7
 	VPSLLQ       $0x20, Y6, Y6
 	VORPS        Y7, Y8, Y7
 	VORPS        Y6, Y5, Y5
-	VBROADCASTSD constants<>+1208(SB), Y6
+	VBROADCASTSD constants<>+1328(SB), Y6
 	VANDPS       Y6, Y1, Y1
 	VANDPS       Y6, Y2, Y2
 	VPSLLQ       $0x20, Y3, Y3
@@ -9880,7 +13120,7 @@ loop:
 	VPSRLD       $0x08, Y2, Y2
 	VCVTDQ2PS    Y1, Y1
 	VCVTDQ2PS    Y2, Y2
-	VBROADCASTSS constants<>+1216(SB), Y3
+	VBROADCASTSS constants<>+1336(SB), Y3
 	VMULPS       Y3, Y1, Y1
 	VMULPS       Y3, Y2, Y2
 	VMOVUPS      Y1, (AX)
@@ -9905,12 +13145,12 @@ loop:
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VSHUFPS      $0xdd, Y1, Y0, Y0
 	VPSRLD       $0x01, Y2, Y1
-	VBROADCASTSS constants<>+1048(SB), Y2
+	VBROADCASTSS constants<>+1144(SB), Y2
 	VORPS        Y2, Y1, Y1
 	VCVTDQ2PS    Y1, Y1
-	VBROADCASTSS constants<>+1224(SB), Y2
+	VBROADCASTSS constants<>+1344(SB), Y2
 	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS constants<>+1232(SB), Y2
+	VBROADCASTSS constants<>+1352(SB), Y2
 	VPSUBD       Y2, Y1, Y2
 	VPSRAD       $0x17, Y2, Y2
 	VPSLLD       $0x17, Y2, Y3
@@ -9921,21 +13161,21 @@ loop:
 	VADDPS       Y4, Y1, Y1
 	VDIVPS       Y1, Y3, Y1
 	VCVTDQ2PS    Y2, Y2
-	VBROADCASTSS constants<>+1240(SB), Y3
+	VBROADCASTSS constants<>+1360(SB), Y3
 	VMULPS       Y3, Y2, Y2
 	VMULPS       Y1, Y1, Y3
-	VBROADCASTSS constants<>+1248(SB), Y4
+	VBROADCASTSS constants<>+1368(SB), Y4
 	VMULPS       Y3, Y4, Y4
-	VBROADCASTSS constants<>+1256(SB), Y5
+	VBROADCASTSS constants<>+1376(SB), Y5
 	VADDPS       Y5, Y4, Y4
 	VMULPS       Y3, Y4, Y4
-	VBROADCASTSS constants<>+1264(SB), Y5
+	VBROADCASTSS constants<>+1384(SB), Y5
 	VADDPS       Y5, Y4, Y4
 	VMULPS       Y3, Y4, Y4
-	VBROADCASTSS constants<>+1272(SB), Y5
+	VBROADCASTSS constants<>+1392(SB), Y5
 	VADDPS       Y5, Y4, Y4
 	VMULPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+1280(SB), Y4
+	VBROADCASTSS constants<>+1400(SB), Y4
 	VADDPS       Y4, Y3, Y3
 	VMULPS       Y3, Y1, Y1
 	VADDPS       Y1, Y2, Y1
@@ -9946,15 +13186,15 @@ loop:
 	VXORPS       Y2, Y1, Y1
 	VPSRAD       $0x08, Y0, Y2
 	VCVTDQ2PS    Y2, Y2
-	VBROADCASTSS constants<>+1288(SB), Y3
+	VBROADCASTSS constants<>+1408(SB), Y3
 	VMULPS       Y3, Y2, Y2
 	VMULPS       Y2, Y2, Y3
-	VBROADCASTSS constants<>+1296(SB), Y4
+	VBROADCASTSS constants<>+1416(SB), Y4
 	VMULPS       Y3, Y4, Y4
-	VBROADCASTSS constants<>+1304(SB), Y5
+	VBROADCASTSS constants<>+1424(SB), Y5
 	VADDPS       Y5, Y4, Y4
 	VMULPS       Y3, Y4, Y4
-	VBROADCASTSS constants<>+1312(SB), Y5
+	VBROADCASTSS constants<>+1432(SB), Y5
 	VADDPS       Y5, Y4, Y4
 	VMULPS       Y3, Y4, Y4
 	VBROADCASTSS constants<>+256(SB), Y5
@@ -9962,15 +13202,15 @@ loop:
 	VMULPS       Y3, Y4, Y4
 	VBROADCASTSS constants<>+104(SB), Y5
 	VADDPS       Y5, Y4, Y4
-	VBROADCASTSS constants<>+1320(SB), Y5
+	VBROADCASTSS constants<>+1440(SB), Y5
 	VMULPS       Y3, Y5, Y5
-	VBROADCASTSS constants<>+1328(SB), Y6
+	VBROADCASTSS constants<>+1448(SB), Y6
 	VADDPS       Y6, Y5, Y5
 	VMULPS       Y3, Y5, Y5
-	VBROADCASTSS constants<>+1336(SB), Y6
+	VBROADCASTSS constants<>+1456(SB), Y6
 	VADDPS       Y6, Y5, Y5
 	VMULPS       Y3, Y5, Y5
-	VBROADCASTSS constants<>+1344(SB), Y6
+	VBROADCASTSS constants<>+1464(SB), Y6
 	VADDPS       Y6, Y5, Y5
 	VMULPS       Y3, Y5, Y3
 	VBROADCASTSS constants<>+104(SB), Y5
@@ -10239,10 +13479,10 @@ cached:
 	ADDQ         $0x00000080, DX
 	VCMPPS       $0x03, Z0, Z0, K1
 	VCMPPS       $0x03, Z1, Z1, K2
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVUPS      X0, (AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVUPS      X0, 16(AX)
 	ADDQ         $0x00000020, AX
@@ -11523,6 +14763,167 @@ cached:
 	VZEROUPPER
 	RET
 
+// func reLUGradFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX512F
+TEXT ·reLUGradFloat32AVX512(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVQ  b+16(FP), BX
+	MOVB  stream+40(FP), SI
+	TESTB SI, SI
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	ADDQ         $0x00000080, DX
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	ADDQ         $0x00000080, BX
+	VBROADCASTSS constants<>+8(SB), Z4
+	VCMPPS       $0x12, Z4, Z2, K1
+	VCMPPS       $0x12, Z4, Z3, K2
+	VBLENDMPS    Z4, Z0, K1, Z5
+	VBLENDMPS    Z4, Z1, K2, Z6
+	VMOVNTPS     Z5, (AX)
+	VMOVNTPS     Z6, 64(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	ADDQ         $0x00000080, DX
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	ADDQ         $0x00000080, BX
+	VBROADCASTSS constants<>+8(SB), Z4
+	VCMPPS       $0x12, Z4, Z2, K1
+	VCMPPS       $0x12, Z4, Z3, K2
+	VBLENDMPS    Z4, Z0, K1, Z5
+	VBLENDMPS    Z4, Z1, K2, Z6
+	VMOVUPS      Z5, (AX)
+	VMOVUPS      Z6, 64(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func tanhGradFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX512F
+TEXT ·tanhGradFloat32AVX512(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVQ  b+16(FP), BX
+	MOVB  stream+40(FP), SI
+	TESTB SI, SI
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	ADDQ         $0x00000080, DX
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	ADDQ         $0x00000080, BX
+	VBROADCASTSS constants<>+104(SB), Z4
+	VMOVAPS      Z2, Z5
+	VFNMADD213PS Z4, Z2, Z5
+	VMOVAPS      Z3, Z2
+	VFNMADD213PS Z4, Z3, Z2
+	VMULPS       Z5, Z0, Z0
+	VMULPS       Z2, Z1, Z1
+	VMOVNTPS     Z0, (AX)
+	VMOVNTPS     Z1, 64(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	ADDQ         $0x00000080, DX
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	ADDQ         $0x00000080, BX
+	VBROADCASTSS constants<>+104(SB), Z4
+	VMOVAPS      Z2, Z5
+	VFNMADD213PS Z4, Z2, Z5
+	VMOVAPS      Z3, Z2
+	VFNMADD213PS Z4, Z3, Z2
+	VMULPS       Z5, Z0, Z0
+	VMULPS       Z2, Z1, Z1
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func sigmoidGradFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX512F
+TEXT ·sigmoidGradFloat32AVX512(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVQ  b+16(FP), BX
+	MOVB  stream+40(FP), SI
+	TESTB SI, SI
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	ADDQ         $0x00000080, DX
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	ADDQ         $0x00000080, BX
+	VBROADCASTSS constants<>+104(SB), Z4
+	VSUBPS       Z2, Z4, Z5
+	VSUBPS       Z3, Z4, Z4
+	VMULPS       Z5, Z0, Z0
+	VMULPS       Z4, Z1, Z1
+	VMULPS       Z2, Z0, Z0
+	VMULPS       Z3, Z1, Z1
+	VMOVNTPS     Z0, (AX)
+	VMOVNTPS     Z1, 64(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	ADDQ         $0x00000080, DX
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	ADDQ         $0x00000080, BX
+	VBROADCASTSS constants<>+104(SB), Z4
+	VSUBPS       Z2, Z4, Z5
+	VSUBPS       Z3, Z4, Z4
+	VMULPS       Z5, Z0, Z0
+	VMULPS       Z4, Z1, Z1
+	VMULPS       Z2, Z0, Z0
+	VMULPS       Z3, Z1, Z1
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
 // func eqFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL
 TEXT ·eqFloat32AVX512(SB), NOSPLIT, $0-41
@@ -11540,10 +14941,10 @@ cached:
 	ADDQ         $0x00000080, BX
 	VCMPPS       $0x00, Z2, Z0, K1
 	VCMPPS       $0x00, Z3, Z1, K2
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVUPS      X0, (AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVUPS      X0, 16(AX)
 	ADDQ         $0x00000020, AX
@@ -11569,10 +14970,10 @@ cached:
 	ADDQ         $0x00000080, BX
 	VCMPPS       $0x04, Z2, Z0, K1
 	VCMPPS       $0x04, Z3, Z1, K2
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVUPS      X0, (AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVUPS      X0, 16(AX)
 	ADDQ         $0x00000020, AX
@@ -11598,10 +14999,10 @@ cached:
 	ADDQ         $0x00000080, BX
 	VCMPPS       $0x11, Z2, Z0, K1
 	VCMPPS       $0x11, Z3, Z1, K2
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVUPS      X0, (AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVUPS      X0, 16(AX)
 	ADDQ         $0x00000020, AX
@@ -11627,10 +15028,10 @@ cached:
 	ADDQ         $0x00000080, BX
 	VCMPPS       $0x12, Z2, Z0, K1
 	VCMPPS       $0x12, Z3, Z1, K2
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVUPS      X0, (AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVUPS      X0, 16(AX)
 	ADDQ         $0x00000020, AX
@@ -11656,10 +15057,10 @@ cached:
 	ADDQ         $0x00000080, BX
 	VCMPPS       $0x1e, Z2, Z0, K1
 	VCMPPS       $0x1e, Z3, Z1, K2
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVUPS      X0, (AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVUPS      X0, 16(AX)
 	ADDQ         $0x00000020, AX
@@ -11685,10 +15086,10 @@ cached:
 	ADDQ         $0x00000080, BX
 	VCMPPS       $0x1d, Z2, Z0, K1
 	VCMPPS       $0x1d, Z3, Z1, K2
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVUPS      X0, (AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVUPS      X0, 16(AX)
 	ADDQ         $0x00000020, AX
@@ -12204,16 +15605,16 @@ cached:
 	VCMPPD       $0x03, Z1, Z1, K2
 	VCMPPD       $0x03, Z2, Z2, K3
 	VCMPPD       $0x03, Z3, Z3, K4
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVQ        X0, (AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVQ        X0, 8(AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K3, X0
 	VMOVQ        X0, 16(AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K4, X0
 	VMOVQ        X0, 24(AX)
 	ADDQ         $0x00000020, AX
@@ -14824,6 +18225,235 @@ cached:
 	VZEROUPPER
 	RET
 
+// func reLUGradFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX512F
+TEXT ·reLUGradFloat64AVX512(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVQ  b+16(FP), BX
+	MOVB  stream+40(FP), SI
+	TESTB SI, SI
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	VMOVUPS      128(DX), Z2
+	VMOVUPS      192(DX), Z3
+	ADDQ         $0x00000100, DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPS      192(BX), Z7
+	ADDQ         $0x00000100, BX
+	VBROADCASTSD constants<>+8(SB), Z8
+	VCMPPD       $0x12, Z8, Z4, K1
+	VCMPPD       $0x12, Z8, Z5, K2
+	VCMPPD       $0x12, Z8, Z6, K3
+	VCMPPD       $0x12, Z8, Z7, K4
+	VBLENDMPD    Z8, Z0, K1, Z9
+	VBLENDMPD    Z8, Z1, K2, Z10
+	VBLENDMPD    Z8, Z2, K3, Z11
+	VBLENDMPD    Z8, Z3, K4, Z12
+	VMOVNTPS     Z9, (AX)
+	VMOVNTPS     Z10, 64(AX)
+	VMOVNTPS     Z11, 128(AX)
+	VMOVNTPS     Z12, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	VMOVUPS      128(DX), Z2
+	VMOVUPS      192(DX), Z3
+	ADDQ         $0x00000100, DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPS      192(BX), Z7
+	ADDQ         $0x00000100, BX
+	VBROADCASTSD constants<>+8(SB), Z8
+	VCMPPD       $0x12, Z8, Z4, K1
+	VCMPPD       $0x12, Z8, Z5, K2
+	VCMPPD       $0x12, Z8, Z6, K3
+	VCMPPD       $0x12, Z8, Z7, K4
+	VBLENDMPD    Z8, Z0, K1, Z9
+	VBLENDMPD    Z8, Z1, K2, Z10
+	VBLENDMPD    Z8, Z2, K3, Z11
+	VBLENDMPD    Z8, Z3, K4, Z12
+	VMOVUPS      Z9, (AX)
+	VMOVUPS      Z10, 64(AX)
+	VMOVUPS      Z11, 128(AX)
+	VMOVUPS      Z12, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func tanhGradFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX512F
+TEXT ·tanhGradFloat64AVX512(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVQ  b+16(FP), BX
+	MOVB  stream+40(FP), SI
+	TESTB SI, SI
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	VMOVUPS      128(DX), Z2
+	VMOVUPS      192(DX), Z3
+	ADDQ         $0x00000100, DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPS      192(BX), Z7
+	ADDQ         $0x00000100, BX
+	VBROADCASTSD constants<>+504(SB), Z8
+	VMOVAPS      Z4, Z9
+	VFNMADD213PD Z8, Z4, Z9
+	VMOVAPS      Z5, Z4
+	VFNMADD213PD Z8, Z5, Z4
+	VMOVAPS      Z6, Z5
+	VFNMADD213PD Z8, Z6, Z5
+	VMOVAPS      Z7, Z6
+	VFNMADD213PD Z8, Z7, Z6
+	VMULPD       Z9, Z0, Z0
+	VMULPD       Z4, Z1, Z1
+	VMULPD       Z5, Z2, Z2
+	VMULPD       Z6, Z3, Z3
+	VMOVNTPS     Z0, (AX)
+	VMOVNTPS     Z1, 64(AX)
+	VMOVNTPS     Z2, 128(AX)
+	VMOVNTPS     Z3, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	VMOVUPS      128(DX), Z2
+	VMOVUPS      192(DX), Z3
+	ADDQ         $0x00000100, DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPS      192(BX), Z7
+	ADDQ         $0x00000100, BX
+	VBROADCASTSD constants<>+504(SB), Z8
+	VMOVAPS      Z4, Z9
+	VFNMADD213PD Z8, Z4, Z9
+	VMOVAPS      Z5, Z4
+	VFNMADD213PD Z8, Z5, Z4
+	VMOVAPS      Z6, Z5
+	VFNMADD213PD Z8, Z6, Z5
+	VMOVAPS      Z7, Z6
+	VFNMADD213PD Z8, Z7, Z6
+	VMULPD       Z9, Z0, Z0
+	VMULPD       Z4, Z1, Z1
+	VMULPD       Z5, Z2, Z2
+	VMULPD       Z6, Z3, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func sigmoidGradFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX512F
+TEXT ·sigmoidGradFloat64AVX512(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVQ  b+16(FP), BX
+	MOVB  stream+40(FP), SI
+	TESTB SI, SI
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	VMOVUPS      128(DX), Z2
+	VMOVUPS      192(DX), Z3
+	ADDQ         $0x00000100, DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPS      192(BX), Z7
+	ADDQ         $0x00000100, BX
+	VBROADCASTSD constants<>+504(SB), Z8
+	VSUBPD       Z4, Z8, Z9
+	VSUBPD       Z5, Z8, Z10
+	VSUBPD       Z6, Z8, Z11
+	VSUBPD       Z7, Z8, Z8
+	VMULPD       Z9, Z0, Z0
+	VMULPD       Z10, Z1, Z1
+	VMULPD       Z11, Z2, Z2
+	VMULPD       Z8, Z3, Z3
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z5, Z1, Z1
+	VMULPD       Z6, Z2, Z2
+	VMULPD       Z7, Z3, Z3
+	VMOVNTPS     Z0, (AX)
+	VMOVNTPS     Z1, 64(AX)
+	VMOVNTPS     Z2, 128(AX)
+	VMOVNTPS     Z3, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	VMOVUPS      128(DX), Z2
+	VMOVUPS      192(DX), Z3
+	ADDQ         $0x00000100, DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPS      192(BX), Z7
+	ADDQ         $0x00000100, BX
+	VBROADCASTSD constants<>+504(SB), Z8
+	VSUBPD       Z4, Z8, Z9
+	VSUBPD       Z5, Z8, Z10
+	VSUBPD       Z6, Z8, Z11
+	VSUBPD       Z7, Z8, Z8
+	VMULPD       Z9, Z0, Z0
+	VMULPD       Z10, Z1, Z1
+	VMULPD       Z11, Z2, Z2
+	VMULPD       Z8, Z3, Z3
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z5, Z1, Z1
+	VMULPD       Z6, Z2, Z2
+	VMULPD       Z7, Z3, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
 // func eqFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL
 TEXT ·eqFloat64AVX512(SB), NOSPLIT, $0-41
@@ -14847,16 +18477,16 @@ cached:
 	VCMPPD       $0x00, Z5, Z1, K2
 	VCMPPD       $0x00, Z6, Z2, K3
 	VCMPPD       $0x00, Z7, Z3, K4
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVQ        X0, (AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVQ        X0, 8(AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K3, X0
 	VMOVQ        X0, 16(AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K4, X0
 	VMOVQ        X0, 24(AX)
 	ADDQ         $0x00000020, AX
@@ -14888,16 +18518,16 @@ cached:
 	VCMPPD       $0x04, Z5, Z1, K2
 	VCMPPD       $0x04, Z6, Z2, K3
 	VCMPPD       $0x04, Z7, Z3, K4
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVQ        X0, (AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVQ        X0, 8(AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K3, X0
 	VMOVQ        X0, 16(AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K4, X0
 	VMOVQ        X0, 24(AX)
 	ADDQ         $0x00000020, AX
@@ -14929,16 +18559,16 @@ cached:
 	VCMPPD       $0x11, Z5, Z1, K2
 	VCMPPD       $0x11, Z6, Z2, K3
 	VCMPPD       $0x11, Z7, Z3, K4
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVQ        X0, (AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVQ        X0, 8(AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K3, X0
 	VMOVQ        X0, 16(AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K4, X0
 	VMOVQ        X0, 24(AX)
 	ADDQ         $0x00000020, AX
@@ -14970,16 +18600,16 @@ cached:
 	VCMPPD       $0x12, Z5, Z1, K2
 	VCMPPD       $0x12, Z6, Z2, K3
 	VCMPPD       $0x12, Z7, Z3, K4
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVQ        X0, (AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVQ        X0, 8(AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K3, X0
 	VMOVQ        X0, 16(AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K4, X0
 	VMOVQ        X0, 24(AX)
 	ADDQ         $0x00000020, AX
@@ -15011,16 +18641,16 @@ cached:
 	VCMPPD       $0x1e, Z5, Z1, K2
 	VCMPPD       $0x1e, Z6, Z2, K3
 	VCMPPD       $0x1e, Z7, Z3, K4
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVQ        X0, (AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVQ        X0, 8(AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K3, X0
 	VMOVQ        X0, 16(AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K4, X0
 	VMOVQ        X0, 24(AX)
 	ADDQ         $0x00000020, AX
@@ -15052,16 +18682,16 @@ cached:
 	VCMPPD       $0x1d, Z5, Z1, K2
 	VCMPPD       $0x1d, Z6, Z2, K3
 	VCMPPD       $0x1d, Z7, Z3, K4
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVQ        X0, (AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K2, X0
 	VMOVQ        X0, 8(AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K3, X0
 	VMOVQ        X0, 16(AX)
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K4, X0
 	VMOVQ        X0, 24(AX)
 	ADDQ         $0x00000020, AX
@@ -15322,6 +18952,327 @@ cached:
 	VZEROUPPER
 	RET
 
+// func gELUGradFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·gELUGradFloat32AVX512(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVQ  b+16(FP), BX
+	MOVB  stream+40(FP), SI
+	TESTB SI, SI
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	ADDQ         $0x00000080, DX
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	ADDQ         $0x00000080, BX
+	VBROADCASTSS constants<>+0(SB), Z4
+	VANDNPS      Z2, Z4, Z5
+	VANDNPS      Z3, Z4, Z4
+	VBROADCASTSS constants<>+800(SB), Z10
+	VMINPS       Z5, Z10, Z5
+	VMINPS       Z4, Z10, Z4
+	VBROADCASTSS constants<>+256(SB), Z10
+	VMULPS       Z10, Z5, Z11
+	VMULPS       Z10, Z4, Z10
+	VMULPS       Z5, Z11, Z11
+	VMULPS       Z4, Z10, Z10
+	VBROADCASTSS constants<>+808(SB), Z12
+	VMAXPS       Z11, Z12, Z13
+	VMAXPS       Z10, Z12, Z14
+	VBROADCASTSS constants<>+16(SB), Z15
+	VMAXPS       Z13, Z15, Z13
+	VMAXPS       Z14, Z15, Z14
+	VBROADCASTSS constants<>+24(SB), Z15
+	VMINPS       Z13, Z15, Z13
+	VMINPS       Z14, Z15, Z14
+	VBROADCASTSS constants<>+32(SB), Z15
+	VBROADCASTSS constants<>+40(SB), Z16
+	VMOVAPS      Z13, Z17
+	VFMADD213PS  Z15, Z16, Z17
+	VMOVAPS      Z14, Z18
+	VFMADD213PS  Z15, Z16, Z18
+	VSUBPS       Z15, Z17, Z16
+	VSUBPS       Z15, Z18, Z15
+	VBROADCASTSS constants<>+48(SB), Z17
+	VBROADCASTSS constants<>+56(SB), Z18
+	VMOVAPS      Z16, Z19
+	VFNMADD213PS Z13, Z18, Z19
+	VMOVAPS      Z15, Z13
+	VFNMADD213PS Z14, Z18, Z13
+	VMOVAPS      Z16, Z14
+	VFNMADD213PS Z19, Z17, Z14
+	VMOVAPS      Z15, Z18
+	VFNMADD213PS Z13, Z17, Z18
+	VBROADCASTSS constants<>+64(SB), Z13
+	VBROADCASTSS constants<>+72(SB), Z17
+	VMOVAPS      Z13, Z19
+	VFMADD213PS  Z17, Z14, Z19
+	VMOVAPS      Z13, Z13
+	VFMADD213PS  Z17, Z18, Z13
+	VBROADCASTSS constants<>+80(SB), Z17
+	VMOVAPS      Z19, Z19
+	VFMADD213PS  Z17, Z14, Z19
+	VMOVAPS      Z13, Z13
+	VFMADD213PS  Z17, Z18, Z13
+	VBROADCASTSS constants<>+88(SB), Z17
+	VMOVAPS      Z19, Z19
+	VFMADD213PS  Z17, Z14, Z19
+	VMOVAPS      Z13, Z13
+	VFMADD213PS  Z17, Z18, Z13
+	VBROADCASTSS constants<>+96(SB), Z17
+	VMOVAPS      Z19, Z19
+	VFMADD213PS  Z17, Z14, Z19
+	VMOVAPS      Z13, Z13
+	VFMADD213PS  Z17, Z18, Z13
+	VMULPS       Z14, Z14, Z17
+	VMULPS       Z18, Z18, Z20
+	VMOVAPS      Z19, Z19
+	VFMADD213PS  Z14, Z17, Z19
+	VMOVAPS      Z13, Z13
+	VFMADD213PS  Z18, Z20, Z13
+	VBROADCASTSS constants<>+104(SB), Z14
+	VADDPS       Z14, Z19, Z17
+	VADDPS       Z14, Z13, Z13
+	VSCALEFPS    Z16, Z17, Z14
+	VSCALEFPS    Z15, Z13, Z13
+	VCMPPS       $0x11, Z12, Z11, K1
+	VCMPPS       $0x11, Z12, Z10, K2
+	VBROADCASTSS constants<>+8(SB), Z10
+	VBLENDMPS    Z10, Z14, K1, Z6
+	VBLENDMPS    Z10, Z13, K2, Z7
+	VBROADCASTSS constants<>+104(SB), Z10
+	VBROADCASTSS constants<>+816(SB), Z11
+	VADDPS       Z11, Z5, Z12
+	VADDPS       Z11, Z4, Z11
+	VDIVPS       Z12, Z10, Z12
+	VDIVPS       Z11, Z10, Z10
+	VBROADCASTSS constants<>+824(SB), Z11
+	VBROADCASTSS constants<>+832(SB), Z13
+	VMOVAPS      Z11, Z14
+	VFMADD213PS  Z13, Z12, Z14
+	VMOVAPS      Z11, Z11
+	VFMADD213PS  Z13, Z10, Z11
+	VBROADCASTSS constants<>+840(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PS  Z13, Z12, Z14
+	VMOVAPS      Z11, Z11
+	VFMADD213PS  Z13, Z10, Z11
+	VBROADCASTSS constants<>+848(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PS  Z13, Z12, Z14
+	VMOVAPS      Z11, Z11
+	VFMADD213PS  Z13, Z10, Z11
+	VBROADCASTSS constants<>+856(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PS  Z13, Z12, Z14
+	VMOVAPS      Z11, Z11
+	VFMADD213PS  Z13, Z10, Z11
+	VBROADCASTSS constants<>+864(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PS  Z13, Z12, Z14
+	VMOVAPS      Z11, Z11
+	VFMADD213PS  Z13, Z10, Z11
+	VBROADCASTSS constants<>+872(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PS  Z13, Z12, Z14
+	VMOVAPS      Z11, Z11
+	VFMADD213PS  Z13, Z10, Z11
+	VBROADCASTSS constants<>+880(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PS  Z13, Z12, Z14
+	VMOVAPS      Z11, Z11
+	VFMADD213PS  Z13, Z10, Z11
+	VMULPS       Z14, Z12, Z12
+	VMULPS       Z11, Z10, Z10
+	VBROADCASTSS constants<>+888(SB), Z11
+	VMOVAPS      Z5, Z5
+	VFNMADD213PS Z12, Z11, Z5
+	VMOVAPS      Z4, Z4
+	VFNMADD213PS Z10, Z11, Z4
+	VMULPS       Z6, Z5, Z5
+	VMULPS       Z7, Z4, Z4
+	VPMOVD2M     Z2, K1
+	VPMOVD2M     Z3, K2
+	VBROADCASTSS constants<>+104(SB), Z10
+	VSUBPS       Z5, Z10, Z11
+	VSUBPS       Z4, Z10, Z10
+	VBLENDMPS    Z5, Z11, K1, Z8
+	VBLENDMPS    Z4, Z10, K2, Z9
+	VBROADCASTSS constants<>+8(SB), Z4
+	VMOVAPS      Z2, Z2
+	VFMADD213PS  Z8, Z4, Z2
+	VMOVAPS      Z3, Z3
+	VFMADD213PS  Z9, Z4, Z3
+	VMULPS       Z2, Z0, Z0
+	VMULPS       Z3, Z1, Z1
+	VMOVNTPS     Z0, (AX)
+	VMOVNTPS     Z1, 64(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	ADDQ         $0x00000080, DX
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	ADDQ         $0x00000080, BX
+	VBROADCASTSS constants<>+0(SB), Z4
+	VANDNPS      Z2, Z4, Z5
+	VANDNPS      Z3, Z4, Z4
+	VBROADCASTSS constants<>+800(SB), Z10
+	VMINPS       Z5, Z10, Z5
+	VMINPS       Z4, Z10, Z4
+	VBROADCASTSS constants<>+256(SB), Z10
+	VMULPS       Z10, Z5, Z11
+	VMULPS       Z10, Z4, Z10
+	VMULPS       Z5, Z11, Z11
+	VMULPS       Z4, Z10, Z10
+	VBROADCASTSS constants<>+808(SB), Z12
+	VMAXPS       Z11, Z12, Z13
+	VMAXPS       Z10, Z12, Z14
+	VBROADCASTSS constants<>+16(SB), Z15
+	VMAXPS       Z13, Z15, Z13
+	VMAXPS       Z14, Z15, Z14
+	VBROADCASTSS constants<>+24(SB), Z15
+	VMINPS       Z13, Z15, Z13
+	VMINPS       Z14, Z15, Z14
+	VBROADCASTSS constants<>+32(SB), Z15
+	VBROADCASTSS constants<>+40(SB), Z16
+	VMOVAPS      Z13, Z17
+	VFMADD213PS  Z15, Z16, Z17
+	VMOVAPS      Z14, Z18
+	VFMADD213PS  Z15, Z16, Z18
+	VSUBPS       Z15, Z17, Z16
+	VSUBPS       Z15, Z18, Z15
+	VBROADCASTSS constants<>+48(SB), Z17
+	VBROADCASTSS constants<>+56(SB), Z18
+	VMOVAPS      Z16, Z19
+	VFNMADD213PS Z13, Z18, Z19
+	VMOVAPS      Z15, Z13
+	VFNMADD213PS Z14, Z18, Z13
+	VMOVAPS      Z16, Z14
+	VFNMADD213PS Z19, Z17, Z14
+	VMOVAPS      Z15, Z18
+	VFNMADD213PS Z13, Z17, Z18
+	VBROADCASTSS constants<>+64(SB), Z13
+	VBROADCASTSS constants<>+72(SB), Z17
+	VMOVAPS      Z13, Z19
+	VFMADD213PS  Z17, Z14, Z19
+	VMOVAPS      Z13, Z13
+	VFMADD213PS  Z17, Z18, Z13
+	VBROADCASTSS constants<>+80(SB), Z17
+	VMOVAPS      Z19, Z19
+	VFMADD213PS  Z17, Z14, Z19
+	VMOVAPS      Z13, Z13
+	VFMADD213PS  Z17, Z18, Z13
+	VBROADCASTSS constants<>+88(SB), Z17
+	VMOVAPS      Z19, Z19
+	VFMADD213PS  Z17, Z14, Z19
+	VMOVAPS      Z13, Z13
+	VFMADD213PS  Z17, Z18, Z13
+	VBROADCASTSS constants<>+96(SB), Z17
+	VMOVAPS      Z19, Z19
+	VFMADD213PS  Z17, Z14, Z19
+	VMOVAPS      Z13, Z13
+	VFMADD213PS  Z17, Z18, Z13
+	VMULPS       Z14, Z14, Z17
+	VMULPS       Z18, Z18, Z20
+	VMOVAPS      Z19, Z19
+	VFMADD213PS  Z14, Z17, Z19
+	VMOVAPS      Z13, Z13
+	VFMADD213PS  Z18, Z20, Z13
+	VBROADCASTSS constants<>+104(SB), Z14
+	VADDPS       Z14, Z19, Z17
+	VADDPS       Z14, Z13, Z13
+	VSCALEFPS    Z16, Z17, Z14
+	VSCALEFPS    Z15, Z13, Z13
+	VCMPPS       $0x11, Z12, Z11, K1
+	VCMPPS       $0x11, Z12, Z10, K2
+	VBROADCASTSS constants<>+8(SB), Z10
+	VBLENDMPS    Z10, Z14, K1, Z6
+	VBLENDMPS    Z10, Z13, K2, Z7
+	VBROADCASTSS constants<>+104(SB), Z10
+	VBROADCASTSS constants<>+816(SB), Z11
+	VADDPS       Z11, Z5, Z12
+	VADDPS       Z11, Z4, Z11
+	VDIVPS       Z12, Z10, Z12
+	VDIVPS       Z11, Z10, Z10
+	VBROADCASTSS constants<>+824(SB), Z11
+	VBROADCASTSS constants<>+832(SB), Z13
+	VMOVAPS      Z11, Z14
+	VFMADD213PS  Z13, Z12, Z14
+	VMOVAPS      Z11, Z11
+	VFMADD213PS  Z13, Z10, Z11
+	VBROADCASTSS constants<>+840(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PS  Z13, Z12, Z14
+	VMOVAPS      Z11, Z11
+	VFMADD213PS  Z13, Z10, Z11
+	VBROADCASTSS constants<>+848(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PS  Z13, Z12, Z14
+	VMOVAPS      Z11, Z11
+	VFMADD213PS  Z13, Z10, Z11
+	VBROADCASTSS constants<>+856(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PS  Z13, Z12, Z14
+	VMOVAPS      Z11, Z11
+	VFMADD213PS  Z13, Z10, Z11
+	VBROADCASTSS constants<>+864(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PS  Z13, Z12, Z14
+	VMOVAPS      Z11, Z11
+	VFMADD213PS  Z13, Z10, Z11
+	VBROADCASTSS constants<>+872(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PS  Z13, Z12, Z14
+	VMOVAPS      Z11, Z11
+	VFMADD213PS  Z13, Z10, Z11
+	VBROADCASTSS constants<>+880(SB), Z13
+	VMOVAPS      Z14, Z14
+	VFMADD213PS  Z13, Z12, Z14
+	VMOVAPS      Z11, Z11
+	VFMADD213PS  Z13, Z10, Z11
+	VMULPS       Z14, Z12, Z12
+	VMULPS       Z11, Z10, Z10
+	VBROADCASTSS constants<>+888(SB), Z11
+	VMOVAPS      Z5, Z5
+	VFNMADD213PS Z12, Z11, Z5
+	VMOVAPS      Z4, Z4
+	VFNMADD213PS Z10, Z11, Z4
+	VMULPS       Z6, Z5, Z5
+	VMULPS       Z7, Z4, Z4
+	VPMOVD2M     Z2, K1
+	VPMOVD2M     Z3, K2
+	VBROADCASTSS constants<>+104(SB), Z10
+	VSUBPS       Z5, Z10, Z11
+	VSUBPS       Z4, Z10, Z10
+	VBLENDMPS    Z5, Z11, K1, Z8
+	VBLENDMPS    Z4, Z10, K2, Z9
+	VBROADCASTSS constants<>+8(SB), Z4
+	VMOVAPS      Z2, Z2
+	VFMADD213PS  Z8, Z4, Z2
+	VMOVAPS      Z3, Z3
+	VFMADD213PS  Z9, Z4, Z3
+	VMULPS       Z2, Z0, Z0
+	VMULPS       Z3, Z1, Z1
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
 // func gELUFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·gELUFloat32AVX512(SB), NOSPLIT, $0-41
@@ -15343,13 +19294,13 @@ streamed:
 	VANDNPS      Z1, Z4, Z6
 	VANDNPS      Z2, Z4, Z7
 	VANDNPS      Z3, Z4, Z4
-	VBROADCASTSD constants<>+800(SB), Z8
+	VBROADCASTSD constants<>+896(SB), Z8
 	VMINPD       Z5, Z8, Z5
 	VMINPD       Z6, Z8, Z6
 	VMINPD       Z7, Z8, Z7
 	VMINPD       Z4, Z8, Z4
 	VBROADCASTSD constants<>+504(SB), Z8
-	VBROADCASTSD constants<>+808(SB), Z9
+	VBROADCASTSD constants<>+904(SB), Z9
 	VADDPD       Z9, Z5, Z10
 	VADDPD       Z9, Z6, Z11
 	VADDPD       Z9, Z7, Z12
@@ -15358,7 +19309,7 @@ streamed:
 	VDIVPD       Z11, Z8, Z11
 	VDIVPD       Z12, Z8, Z12
 	VDIVPD       Z9, Z8, Z8
-	VBROADCASTSD constants<>+816(SB), Z9
+	VBROADCASTSD constants<>+912(SB), Z9
 	VMULPD       Z9, Z5, Z13
 	VMULPD       Z9, Z6, Z14
 	VMULPD       Z9, Z7, Z15
@@ -15375,8 +19326,8 @@ streamed:
 	VSUBPD       Z17, Z14, Z14
 	VSUBPD       Z18, Z15, Z15
 	VSUBPD       Z19, Z9, Z9
-	VBROADCASTSD constants<>+824(SB), Z20
-	VBROADCASTSD constants<>+832(SB), Z21
+	VBROADCASTSD constants<>+920(SB), Z20
+	VBROADCASTSD constants<>+928(SB), Z21
 	VMOVAPS      Z20, Z22
 	VFMADD213PD  Z21, Z13, Z22
 	VMOVAPS      Z20, Z23
@@ -15385,7 +19336,7 @@ streamed:
 	VFMADD213PD  Z21, Z15, Z24
 	VMOVAPS      Z20, Z20
 	VFMADD213PD  Z21, Z9, Z20
-	VBROADCASTSD constants<>+840(SB), Z21
+	VBROADCASTSD constants<>+936(SB), Z21
 	VMOVAPS      Z22, Z22
 	VFMADD213PD  Z21, Z13, Z22
 	VMOVAPS      Z23, Z23
@@ -15394,7 +19345,7 @@ streamed:
 	VFMADD213PD  Z21, Z15, Z24
 	VMOVAPS      Z20, Z20
 	VFMADD213PD  Z21, Z9, Z20
-	VBROADCASTSD constants<>+848(SB), Z21
+	VBROADCASTSD constants<>+944(SB), Z21
 	VMOVAPS      Z22, Z22
 	VFMADD213PD  Z21, Z13, Z22
 	VMOVAPS      Z23, Z23
@@ -15403,7 +19354,7 @@ streamed:
 	VFMADD213PD  Z21, Z15, Z24
 	VMOVAPS      Z20, Z20
 	VFMADD213PD  Z21, Z9, Z20
-	VBROADCASTSD constants<>+856(SB), Z21
+	VBROADCASTSD constants<>+952(SB), Z21
 	VMOVAPS      Z22, Z22
 	VFMADD213PD  Z21, Z13, Z22
 	VMOVAPS      Z23, Z23
@@ -15412,7 +19363,7 @@ streamed:
 	VFMADD213PD  Z21, Z15, Z24
 	VMOVAPS      Z20, Z20
 	VFMADD213PD  Z21, Z9, Z20
-	VBROADCASTSD constants<>+864(SB), Z21
+	VBROADCASTSD constants<>+960(SB), Z21
 	VMOVAPS      Z22, Z22
 	VFMADD213PD  Z21, Z13, Z22
 	VMOVAPS      Z23, Z23
@@ -15443,8 +19394,8 @@ streamed:
 	VPADDQ       Z17, Z13, Z13
 	VPADDQ       Z18, Z14, Z14
 	VPADDQ       Z9, Z15, Z9
-	VBROADCASTSD constants<>+872(SB), Z15
-	VBROADCASTSD constants<>+880(SB), Z17
+	VBROADCASTSD constants<>+968(SB), Z15
+	VBROADCASTSD constants<>+976(SB), Z17
 	VMOVAPS      Z15, Z18
 	VFMADD213PD  Z17, Z10, Z18
 	VMOVAPS      Z15, Z19
@@ -15453,7 +19404,7 @@ streamed:
 	VFMADD213PD  Z17, Z12, Z20
 	VMOVAPS      Z15, Z15
 	VFMADD213PD  Z17, Z8, Z15
-	VBROADCASTSD constants<>+888(SB), Z17
+	VBROADCASTSD constants<>+984(SB), Z17
 	VMOVAPS      Z18, Z18
 	VFMADD213PD  Z17, Z10, Z18
 	VMOVAPS      Z19, Z19
@@ -15462,7 +19413,7 @@ streamed:
 	VFMADD213PD  Z17, Z12, Z20
 	VMOVAPS      Z15, Z15
 	VFMADD213PD  Z17, Z8, Z15
-	VBROADCASTSD constants<>+896(SB), Z17
+	VBROADCASTSD constants<>+992(SB), Z17
 	VMOVAPS      Z18, Z18
 	VFMADD213PD  Z17, Z10, Z18
 	VMOVAPS      Z19, Z19
@@ -15471,7 +19422,7 @@ streamed:
 	VFMADD213PD  Z17, Z12, Z20
 	VMOVAPS      Z15, Z15
 	VFMADD213PD  Z17, Z8, Z15
-	VBROADCASTSD constants<>+904(SB), Z17
+	VBROADCASTSD constants<>+1000(SB), Z17
 	VMOVAPS      Z18, Z18
 	VFMADD213PD  Z17, Z10, Z18
 	VMOVAPS      Z19, Z19
@@ -15480,7 +19431,7 @@ streamed:
 	VFMADD213PD  Z17, Z12, Z20
 	VMOVAPS      Z15, Z15
 	VFMADD213PD  Z17, Z8, Z15
-	VBROADCASTSD constants<>+912(SB), Z17
+	VBROADCASTSD constants<>+1008(SB), Z17
 	VMOVAPS      Z18, Z18
 	VFMADD213PD  Z17, Z10, Z18
 	VMOVAPS      Z19, Z19
@@ -15489,7 +19440,7 @@ streamed:
 	VFMADD213PD  Z17, Z12, Z20
 	VMOVAPS      Z15, Z15
 	VFMADD213PD  Z17, Z8, Z15
-	VBROADCASTSD constants<>+920(SB), Z17
+	VBROADCASTSD constants<>+1016(SB), Z17
 	VMOVAPS      Z18, Z18
 	VFMADD213PD  Z17, Z10, Z18
 	VMOVAPS      Z19, Z19
@@ -15498,7 +19449,7 @@ streamed:
 	VFMADD213PD  Z17, Z12, Z20
 	VMOVAPS      Z15, Z15
 	VFMADD213PD  Z17, Z8, Z15
-	VBROADCASTSD constants<>+928(SB), Z17
+	VBROADCASTSD constants<>+1024(SB), Z17
 	VMOVAPS      Z18, Z18
 	VFMADD213PD  Z17, Z10, Z18
 	VMOVAPS      Z19, Z19
@@ -15507,7 +19458,7 @@ streamed:
 	VFMADD213PD  Z17, Z12, Z20
 	VMOVAPS      Z15, Z15
 	VFMADD213PD  Z17, Z8, Z15
-	VBROADCASTSD constants<>+936(SB), Z17
+	VBROADCASTSD constants<>+1032(SB), Z17
 	VMOVAPS      Z18, Z18
 	VFMADD213PD  Z17, Z10, Z18
 	VMOVAPS      Z19, Z19
@@ -15516,7 +19467,7 @@ streamed:
 	VFMADD213PD  Z17, Z12, Z20
 	VMOVAPS      Z15, Z15
 	VFMADD213PD  Z17, Z8, Z15
-	VBROADCASTSD constants<>+944(SB), Z17
+	VBROADCASTSD constants<>+1040(SB), Z17
 	VMOVAPS      Z18, Z18
 	VFMADD213PD  Z17, Z10, Z18
 	VMOVAPS      Z19, Z19
@@ -15583,13 +19534,13 @@ cached:
 	VANDNPS      Z1, Z4, Z6
 	VANDNPS      Z2, Z4, Z7
 	VANDNPS      Z3, Z4, Z4
-	VBROADCASTSD constants<>+800(SB), Z8
+	VBROADCASTSD constants<>+896(SB), Z8
 	VMINPD       Z5, Z8, Z5
 	VMINPD       Z6, Z8, Z6
 	VMINPD       Z7, Z8, Z7
 	VMINPD       Z4, Z8, Z4
 	VBROADCASTSD constants<>+504(SB), Z8
-	VBROADCASTSD constants<>+808(SB), Z9
+	VBROADCASTSD constants<>+904(SB), Z9
 	VADDPD       Z9, Z5, Z10
 	VADDPD       Z9, Z6, Z11
 	VADDPD       Z9, Z7, Z12
@@ -15598,7 +19549,7 @@ cached:
 	VDIVPD       Z11, Z8, Z11
 	VDIVPD       Z12, Z8, Z12
 	VDIVPD       Z9, Z8, Z8
-	VBROADCASTSD constants<>+816(SB), Z9
+	VBROADCASTSD constants<>+912(SB), Z9
 	VMULPD       Z9, Z5, Z13
 	VMULPD       Z9, Z6, Z14
 	VMULPD       Z9, Z7, Z15
@@ -15615,8 +19566,8 @@ cached:
 	VSUBPD       Z17, Z14, Z14
 	VSUBPD       Z18, Z15, Z15
 	VSUBPD       Z19, Z9, Z9
-	VBROADCASTSD constants<>+824(SB), Z20
-	VBROADCASTSD constants<>+832(SB), Z21
+	VBROADCASTSD constants<>+920(SB), Z20
+	VBROADCASTSD constants<>+928(SB), Z21
 	VMOVAPS      Z20, Z22
 	VFMADD213PD  Z21, Z13, Z22
 	VMOVAPS      Z20, Z23
@@ -15625,7 +19576,7 @@ cached:
 	VFMADD213PD  Z21, Z15, Z24
 	VMOVAPS      Z20, Z20
 	VFMADD213PD  Z21, Z9, Z20
-	VBROADCASTSD constants<>+840(SB), Z21
+	VBROADCASTSD constants<>+936(SB), Z21
 	VMOVAPS      Z22, Z22
 	VFMADD213PD  Z21, Z13, Z22
 	VMOVAPS      Z23, Z23
@@ -15634,7 +19585,7 @@ cached:
 	VFMADD213PD  Z21, Z15, Z24
 	VMOVAPS      Z20, Z20
 	VFMADD213PD  Z21, Z9, Z20
-	VBROADCASTSD constants<>+848(SB), Z21
+	VBROADCASTSD constants<>+944(SB), Z21
 	VMOVAPS      Z22, Z22
 	VFMADD213PD  Z21, Z13, Z22
 	VMOVAPS      Z23, Z23
@@ -15643,7 +19594,7 @@ cached:
 	VFMADD213PD  Z21, Z15, Z24
 	VMOVAPS      Z20, Z20
 	VFMADD213PD  Z21, Z9, Z20
-	VBROADCASTSD constants<>+856(SB), Z21
+	VBROADCASTSD constants<>+952(SB), Z21
 	VMOVAPS      Z22, Z22
 	VFMADD213PD  Z21, Z13, Z22
 	VMOVAPS      Z23, Z23
@@ -15652,7 +19603,7 @@ cached:
 	VFMADD213PD  Z21, Z15, Z24
 	VMOVAPS      Z20, Z20
 	VFMADD213PD  Z21, Z9, Z20
-	VBROADCASTSD constants<>+864(SB), Z21
+	VBROADCASTSD constants<>+960(SB), Z21
 	VMOVAPS      Z22, Z22
 	VFMADD213PD  Z21, Z13, Z22
 	VMOVAPS      Z23, Z23
@@ -15683,8 +19634,8 @@ cached:
 	VPADDQ       Z17, Z13, Z13
 	VPADDQ       Z18, Z14, Z14
 	VPADDQ       Z9, Z15, Z9
-	VBROADCASTSD constants<>+872(SB), Z15
-	VBROADCASTSD constants<>+880(SB), Z17
+	VBROADCASTSD constants<>+968(SB), Z15
+	VBROADCASTSD constants<>+976(SB), Z17
 	VMOVAPS      Z15, Z18
 	VFMADD213PD  Z17, Z10, Z18
 	VMOVAPS      Z15, Z19
@@ -15693,7 +19644,7 @@ cached:
 	VFMADD213PD  Z17, Z12, Z20
 	VMOVAPS      Z15, Z15
 	VFMADD213PD  Z17, Z8, Z15
-	VBROADCASTSD constants<>+888(SB), Z17
+	VBROADCASTSD constants<>+984(SB), Z17
 	VMOVAPS      Z18, Z18
 	VFMADD213PD  Z17, Z10, Z18
 	VMOVAPS      Z19, Z19
@@ -15702,7 +19653,7 @@ cached:
 	VFMADD213PD  Z17, Z12, Z20
 	VMOVAPS      Z15, Z15
 	VFMADD213PD  Z17, Z8, Z15
-	VBROADCASTSD constants<>+896(SB), Z17
+	VBROADCASTSD constants<>+992(SB), Z17
 	VMOVAPS      Z18, Z18
 	VFMADD213PD  Z17, Z10, Z18
 	VMOVAPS      Z19, Z19
@@ -15711,7 +19662,7 @@ cached:
 	VFMADD213PD  Z17, Z12, Z20
 	VMOVAPS      Z15, Z15
 	VFMADD213PD  Z17, Z8, Z15
-	VBROADCASTSD constants<>+904(SB), Z17
+	VBROADCASTSD constants<>+1000(SB), Z17
 	VMOVAPS      Z18, Z18
 	VFMADD213PD  Z17, Z10, Z18
 	VMOVAPS      Z19, Z19
@@ -15720,7 +19671,7 @@ cached:
 	VFMADD213PD  Z17, Z12, Z20
 	VMOVAPS      Z15, Z15
 	VFMADD213PD  Z17, Z8, Z15
-	VBROADCASTSD constants<>+912(SB), Z17
+	VBROADCASTSD constants<>+1008(SB), Z17
 	VMOVAPS      Z18, Z18
 	VFMADD213PD  Z17, Z10, Z18
 	VMOVAPS      Z19, Z19
@@ -15729,7 +19680,7 @@ cached:
 	VFMADD213PD  Z17, Z12, Z20
 	VMOVAPS      Z15, Z15
 	VFMADD213PD  Z17, Z8, Z15
-	VBROADCASTSD constants<>+920(SB), Z17
+	VBROADCASTSD constants<>+1016(SB), Z17
 	VMOVAPS      Z18, Z18
 	VFMADD213PD  Z17, Z10, Z18
 	VMOVAPS      Z19, Z19
@@ -15738,7 +19689,7 @@ cached:
 	VFMADD213PD  Z17, Z12, Z20
 	VMOVAPS      Z15, Z15
 	VFMADD213PD  Z17, Z8, Z15
-	VBROADCASTSD constants<>+928(SB), Z17
+	VBROADCASTSD constants<>+1024(SB), Z17
 	VMOVAPS      Z18, Z18
 	VFMADD213PD  Z17, Z10, Z18
 	VMOVAPS      Z19, Z19
@@ -15747,7 +19698,7 @@ cached:
 	VFMADD213PD  Z17, Z12, Z20
 	VMOVAPS      Z15, Z15
 	VFMADD213PD  Z17, Z8, Z15
-	VBROADCASTSD constants<>+936(SB), Z17
+	VBROADCASTSD constants<>+1032(SB), Z17
 	VMOVAPS      Z18, Z18
 	VFMADD213PD  Z17, Z10, Z18
 	VMOVAPS      Z19, Z19
@@ -15756,7 +19707,7 @@ cached:
 	VFMADD213PD  Z17, Z12, Z20
 	VMOVAPS      Z15, Z15
 	VFMADD213PD  Z17, Z8, Z15
-	VBROADCASTSD constants<>+944(SB), Z17
+	VBROADCASTSD constants<>+1040(SB), Z17
 	VMOVAPS      Z18, Z18
 	VFMADD213PD  Z17, Z10, Z18
 	VMOVAPS      Z19, Z19
@@ -15829,7 +19780,7 @@ streamed:
 	VCVTPS2PD    96(DX), Z3
 	ADDQ         $0x00000080, DX
 	VBROADCASTSD constants<>+384(SB), Z4
-	VBROADCASTSD constants<>+952(SB), Z5
+	VBROADCASTSD constants<>+1048(SB), Z5
 	VBROADCASTSD constants<>+8(SB), Z6
 	VMOVAPS      Z0, Z7
 	VFMADD213PD  Z6, Z5, Z7
@@ -15847,8 +19798,8 @@ streamed:
 	VSUBPD       Z4, Z6, Z10
 	VSUBPD       Z4, Z7, Z11
 	VSUBPD       Z4, Z8, Z4
-	VBROADCASTSD constants<>+960(SB), Z12
-	VBROADCASTSD constants<>+968(SB), Z13
+	VBROADCASTSD constants<>+1056(SB), Z12
+	VBROADCASTSD constants<>+1064(SB), Z13
 	VMOVAPS      Z9, Z14
 	VFNMADD213PD Z0, Z13, Z14
 	VMOVAPS      Z10, Z0
@@ -15869,8 +19820,8 @@ streamed:
 	VMULPD       Z9, Z9, Z4
 	VMULPD       Z0, Z0, Z10
 	VMULPD       Z1, Z1, Z11
-	VBROADCASTSD constants<>+976(SB), Z12
-	VBROADCASTSD constants<>+984(SB), Z13
+	VBROADCASTSD constants<>+1072(SB), Z12
+	VBROADCASTSD constants<>+1080(SB), Z13
 	VMOVAPS      Z12, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z12, Z15
@@ -15879,7 +19830,7 @@ streamed:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+992(SB), Z13
+	VBROADCASTSD constants<>+1088(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z15
@@ -15888,7 +19839,7 @@ streamed:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+1000(SB), Z13
+	VBROADCASTSD constants<>+1096(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z15
@@ -15897,7 +19848,7 @@ streamed:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+1008(SB), Z13
+	VBROADCASTSD constants<>+1104(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z15
@@ -15906,7 +19857,7 @@ streamed:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+1016(SB), Z13
+	VBROADCASTSD constants<>+1112(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z15
@@ -15915,7 +19866,7 @@ streamed:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+1024(SB), Z13
+	VBROADCASTSD constants<>+1120(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z15
@@ -15924,7 +19875,7 @@ streamed:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+1032(SB), Z13
+	VBROADCASTSD constants<>+1128(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z2
@@ -15966,7 +19917,7 @@ cached:
 	VCVTPS2PD    96(DX), Z3
 	ADDQ         $0x00000080, DX
 	VBROADCASTSD constants<>+384(SB), Z4
-	VBROADCASTSD constants<>+952(SB), Z5
+	VBROADCASTSD constants<>+1048(SB), Z5
 	VBROADCASTSD constants<>+8(SB), Z6
 	VMOVAPS      Z0, Z7
 	VFMADD213PD  Z6, Z5, Z7
@@ -15984,8 +19935,8 @@ cached:
 	VSUBPD       Z4, Z6, Z10
 	VSUBPD       Z4, Z7, Z11
 	VSUBPD       Z4, Z8, Z4
-	VBROADCASTSD constants<>+960(SB), Z12
-	VBROADCASTSD constants<>+968(SB), Z13
+	VBROADCASTSD constants<>+1056(SB), Z12
+	VBROADCASTSD constants<>+1064(SB), Z13
 	VMOVAPS      Z9, Z14
 	VFNMADD213PD Z0, Z13, Z14
 	VMOVAPS      Z10, Z0
@@ -16006,8 +19957,8 @@ cached:
 	VMULPD       Z9, Z9, Z4
 	VMULPD       Z0, Z0, Z10
 	VMULPD       Z1, Z1, Z11
-	VBROADCASTSD constants<>+976(SB), Z12
-	VBROADCASTSD constants<>+984(SB), Z13
+	VBROADCASTSD constants<>+1072(SB), Z12
+	VBROADCASTSD constants<>+1080(SB), Z13
 	VMOVAPS      Z12, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z12, Z15
@@ -16016,7 +19967,7 @@ cached:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+992(SB), Z13
+	VBROADCASTSD constants<>+1088(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z15
@@ -16025,7 +19976,7 @@ cached:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+1000(SB), Z13
+	VBROADCASTSD constants<>+1096(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z15
@@ -16034,7 +19985,7 @@ cached:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+1008(SB), Z13
+	VBROADCASTSD constants<>+1104(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z15
@@ -16043,7 +19994,7 @@ cached:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+1016(SB), Z13
+	VBROADCASTSD constants<>+1112(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z15
@@ -16052,7 +20003,7 @@ cached:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+1024(SB), Z13
+	VBROADCASTSD constants<>+1120(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z15
@@ -16061,7 +20012,7 @@ cached:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+1032(SB), Z13
+	VBROADCASTSD constants<>+1128(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z2
@@ -16113,7 +20064,7 @@ streamed:
 	VCVTPS2PD    96(DX), Z3
 	ADDQ         $0x00000080, DX
 	VBROADCASTSD constants<>+384(SB), Z4
-	VBROADCASTSD constants<>+952(SB), Z5
+	VBROADCASTSD constants<>+1048(SB), Z5
 	VBROADCASTSD constants<>+496(SB), Z6
 	VMOVAPS      Z0, Z7
 	VFMADD213PD  Z6, Z5, Z7
@@ -16136,8 +20087,8 @@ streamed:
 	VSUBPD       Z12, Z10, Z10
 	VSUBPD       Z12, Z11, Z11
 	VSUBPD       Z12, Z4, Z4
-	VBROADCASTSD constants<>+960(SB), Z12
-	VBROADCASTSD constants<>+968(SB), Z13
+	VBROADCASTSD constants<>+1056(SB), Z12
+	VBROADCASTSD constants<>+1064(SB), Z13
 	VMOVAPS      Z9, Z14
 	VFNMADD213PD Z0, Z13, Z14
 	VMOVAPS      Z10, Z0
@@ -16158,8 +20109,8 @@ streamed:
 	VMULPD       Z9, Z9, Z4
 	VMULPD       Z0, Z0, Z10
 	VMULPD       Z1, Z1, Z11
-	VBROADCASTSD constants<>+976(SB), Z12
-	VBROADCASTSD constants<>+984(SB), Z13
+	VBROADCASTSD constants<>+1072(SB), Z12
+	VBROADCASTSD constants<>+1080(SB), Z13
 	VMOVAPS      Z12, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z12, Z15
@@ -16168,7 +20119,7 @@ streamed:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+992(SB), Z13
+	VBROADCASTSD constants<>+1088(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z15
@@ -16177,7 +20128,7 @@ streamed:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+1000(SB), Z13
+	VBROADCASTSD constants<>+1096(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z15
@@ -16186,7 +20137,7 @@ streamed:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+1008(SB), Z13
+	VBROADCASTSD constants<>+1104(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z15
@@ -16195,7 +20146,7 @@ streamed:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+1016(SB), Z13
+	VBROADCASTSD constants<>+1112(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z15
@@ -16204,7 +20155,7 @@ streamed:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+1024(SB), Z13
+	VBROADCASTSD constants<>+1120(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z15
@@ -16213,7 +20164,7 @@ streamed:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+1032(SB), Z13
+	VBROADCASTSD constants<>+1128(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z2
@@ -16255,7 +20206,7 @@ cached:
 	VCVTPS2PD    96(DX), Z3
 	ADDQ         $0x00000080, DX
 	VBROADCASTSD constants<>+384(SB), Z4
-	VBROADCASTSD constants<>+952(SB), Z5
+	VBROADCASTSD constants<>+1048(SB), Z5
 	VBROADCASTSD constants<>+496(SB), Z6
 	VMOVAPS      Z0, Z7
 	VFMADD213PD  Z6, Z5, Z7
@@ -16278,8 +20229,8 @@ cached:
 	VSUBPD       Z12, Z10, Z10
 	VSUBPD       Z12, Z11, Z11
 	VSUBPD       Z12, Z4, Z4
-	VBROADCASTSD constants<>+960(SB), Z12
-	VBROADCASTSD constants<>+968(SB), Z13
+	VBROADCASTSD constants<>+1056(SB), Z12
+	VBROADCASTSD constants<>+1064(SB), Z13
 	VMOVAPS      Z9, Z14
 	VFNMADD213PD Z0, Z13, Z14
 	VMOVAPS      Z10, Z0
@@ -16300,8 +20251,8 @@ cached:
 	VMULPD       Z9, Z9, Z4
 	VMULPD       Z0, Z0, Z10
 	VMULPD       Z1, Z1, Z11
-	VBROADCASTSD constants<>+976(SB), Z12
-	VBROADCASTSD constants<>+984(SB), Z13
+	VBROADCASTSD constants<>+1072(SB), Z12
+	VBROADCASTSD constants<>+1080(SB), Z13
 	VMOVAPS      Z12, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z12, Z15
@@ -16310,7 +20261,7 @@ cached:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+992(SB), Z13
+	VBROADCASTSD constants<>+1088(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z15
@@ -16319,7 +20270,7 @@ cached:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+1000(SB), Z13
+	VBROADCASTSD constants<>+1096(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z15
@@ -16328,7 +20279,7 @@ cached:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+1008(SB), Z13
+	VBROADCASTSD constants<>+1104(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z15
@@ -16337,7 +20288,7 @@ cached:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+1016(SB), Z13
+	VBROADCASTSD constants<>+1112(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z15
@@ -16346,7 +20297,7 @@ cached:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+1024(SB), Z13
+	VBROADCASTSD constants<>+1120(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z15
@@ -16355,7 +20306,7 @@ cached:
 	VFMADD213PD  Z13, Z10, Z16
 	VMOVAPS      Z12, Z12
 	VFMADD213PD  Z13, Z11, Z12
-	VBROADCASTSD constants<>+1032(SB), Z13
+	VBROADCASTSD constants<>+1128(SB), Z13
 	VMOVAPS      Z14, Z14
 	VFMADD213PD  Z13, Z2, Z14
 	VMOVAPS      Z15, Z2
@@ -16609,7 +20560,7 @@ streamed:
 	VADDPD       Z1, Z1, Z19
 	VCMPPD       $0x00, Z0, Z18, K1
 	VCMPPD       $0x00, Z1, Z19, K2
-	VBROADCASTSD constants<>+1040(SB), Z18
+	VBROADCASTSD constants<>+1136(SB), Z18
 	VBLENDMPD    Z5, Z18, K1, Z12
 	VBLENDMPD    Z4, Z18, K2, Z13
 	VRNDSCALEPD  $0x08, Z2, Z18
@@ -16840,7 +20791,7 @@ cached:
 	VADDPD       Z1, Z1, Z19
 	VCMPPD       $0x00, Z0, Z18, K1
 	VCMPPD       $0x00, Z1, Z19, K2
-	VBROADCASTSD constants<>+1040(SB), Z18
+	VBROADCASTSD constants<>+1136(SB), Z18
 	VBLENDMPD    Z5, Z18, K1, Z12
 	VBLENDMPD    Z4, Z18, K2, Z13
 	VRNDSCALEPD  $0x08, Z2, Z18
@@ -17141,26 +21092,26 @@ streamed:
 	VMOVUPS      64(DX), Z1
 	ADDQ         $0x00000080, DX
 	VPSRLD       $0x10, Z0, Z2
-	VBROADCASTSS constants<>+1048(SB), Z3
+	VBROADCASTSS constants<>+1144(SB), Z3
 	VANDPS       Z3, Z2, Z2
-	VBROADCASTSS constants<>+1056(SB), Z3
+	VBROADCASTSS constants<>+1152(SB), Z3
 	VPADDD       Z3, Z0, Z3
 	VPADDD       Z2, Z3, Z2
 	VPSRLD       $0x10, Z2, Z2
 	VCMPPS       $0x03, Z0, Z0, K1
-	VBROADCASTSS constants<>+1064(SB), Z0
+	VBROADCASTSS constants<>+1160(SB), Z0
 	VBLENDMPS    Z0, Z2, K1, Z4
 	VPMOVDW      Z4, Y0
 	VMOVNTPS     Y0, (AX)
 	VPSRLD       $0x10, Z1, Z0
-	VBROADCASTSS constants<>+1048(SB), Z2
+	VBROADCASTSS constants<>+1144(SB), Z2
 	VANDPS       Z2, Z0, Z0
-	VBROADCASTSS constants<>+1056(SB), Z2
+	VBROADCASTSS constants<>+1152(SB), Z2
 	VPADDD       Z2, Z1, Z2
 	VPADDD       Z0, Z2, Z0
 	VPSRLD       $0x10, Z0, Z0
 	VCMPPS       $0x03, Z1, Z1, K1
-	VBROADCASTSS constants<>+1064(SB), Z1
+	VBROADCASTSS constants<>+1160(SB), Z1
 	VBLENDMPS    Z1, Z0, K1, Z5
 	VPMOVDW      Z5, Y0
 	VMOVNTPS     Y0, 32(AX)
@@ -17175,26 +21126,26 @@ cached:
 	VMOVUPS      64(DX), Z1
 	ADDQ         $0x00000080, DX
 	VPSRLD       $0x10, Z0, Z2
-	VBROADCASTSS constants<>+1048(SB), Z3
+	VBROADCASTSS constants<>+1144(SB), Z3
 	VANDPS       Z3, Z2, Z2
-	VBROADCASTSS constants<>+1056(SB), Z3
+	VBROADCASTSS constants<>+1152(SB), Z3
 	VPADDD       Z3, Z0, Z3
 	VPADDD       Z2, Z3, Z2
 	VPSRLD       $0x10, Z2, Z2
 	VCMPPS       $0x03, Z0, Z0, K1
-	VBROADCASTSS constants<>+1064(SB), Z0
+	VBROADCASTSS constants<>+1160(SB), Z0
 	VBLENDMPS    Z0, Z2, K1, Z4
 	VPMOVDW      Z4, Y0
 	VMOVUPS      Y0, (AX)
 	VPSRLD       $0x10, Z1, Z0
-	VBROADCASTSS constants<>+1048(SB), Z2
+	VBROADCASTSS constants<>+1144(SB), Z2
 	VANDPS       Z2, Z0, Z0
-	VBROADCASTSS constants<>+1056(SB), Z2
+	VBROADCASTSS constants<>+1152(SB), Z2
 	VPADDD       Z2, Z1, Z2
 	VPADDD       Z0, Z2, Z0
 	VPSRLD       $0x10, Z0, Z0
 	VCMPPS       $0x03, Z1, Z1, K1
-	VBROADCASTSS constants<>+1064(SB), Z1
+	VBROADCASTSS constants<>+1160(SB), Z1
 	VBLENDMPS    Z1, Z0, K1, Z5
 	VPMOVDW      Z5, Y0
 	VMOVUPS      Y0, 32(AX)
@@ -17327,12 +21278,12 @@ cached:
 	ADDQ         $0x00000080, DX
 	VBROADCASTSS constants<>+8(SB), Z2
 	VCMPPS       $0x04, Z2, Z0, K1
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVUPS      X0, (AX)
 	VBROADCASTSS constants<>+8(SB), Z0
 	VCMPPS       $0x04, Z0, Z1, K1
-	VBROADCASTSS constants<>+1352(SB), X0
+	VBROADCASTSS constants<>+1472(SB), X0
 	VMOVDQU8.Z   X0, K1, X0
 	VMOVUPS      X0, 16(AX)
 	ADDQ         $0x00000020, AX
@@ -20634,6 +24585,1439 @@ masked:
 	VZEROUPPER
 	RET
 
+// func largestFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·largestFloat32AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	VBROADCASTSS constants<>+176(SB), Z0
+	VBROADCASTSS constants<>+176(SB), Z1
+	MOVQ         n+32(FP), CX
+	XORQ         DX, DX
+	CMPQ         CX, $0x20
+	JL           severalDone
+
+several:
+	VMOVUPS (AX)(DX*4), Z2
+	VMOVUPS 64(AX)(DX*4), Z3
+	VMAXPS  Z0, Z2, Z0
+	VMAXPS  Z1, Z3, Z1
+	VMOVAPS Z0, Z0
+	VMOVAPS Z1, Z1
+	ADDQ    $0x20, DX
+	SUBQ    $0x20, CX
+	CMPQ    CX, $0x20
+	JGE     several
+
+severalDone:
+	CMPQ CX, $0x10
+	JL   singleDone
+
+single:
+	VMOVUPS (AX)(DX*4), Z2
+	VMAXPS  Z0, Z2, Z0
+	VMOVAPS Z0, Z0
+	ADDQ    $0x10, DX
+	SUBQ    $0x10, CX
+	CMPQ    CX, $0x10
+	JGE     single
+
+singleDone:
+	TESTQ        CX, CX
+	JZ           done
+	MOVQ         $-1, BX
+	BZHIQ        CX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPS.Z    (AX)(DX*4), K1, Z2
+	VBROADCASTSS constants<>+176(SB), Z3
+	VBLENDMPS    Z2, Z3, K1, Z4
+	VMAXPS       Z0, Z4, Z0
+	VMOVAPS      Z0, Z0
+
+done:
+	VMAXPS     Z0, Z1, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VMAXPS     Z0, Z1, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VMAXPS     Z0, Z1, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VMAXPS     Z0, Z1, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VMAXPS     Z0, Z1, Z0
+	VCVTSS2SD  X0, X0, X0
+	VMOVSD     X0, x+48(FP)
+	MOVQ       $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func dotFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·dotFloat32AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	VBROADCASTSS constants<>+8(SB), Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x20
+	JL           severalDone
+
+several:
+	VMOVUPS (AX)(BX*4), Z2
+	VMOVUPS 64(AX)(BX*4), Z3
+	VMOVUPS (CX)(BX*4), Z4
+	VMOVUPS 64(CX)(BX*4), Z5
+	VMULPS  Z4, Z2, Z2
+	VMULPS  Z5, Z3, Z3
+	VADDPS  Z2, Z0, Z0
+	VADDPS  Z3, Z1, Z1
+	VMOVAPS Z0, Z0
+	VMOVAPS Z1, Z1
+	ADDQ    $0x20, BX
+	SUBQ    $0x20, DX
+	CMPQ    DX, $0x20
+	JGE     several
+
+severalDone:
+	CMPQ DX, $0x10
+	JL   singleDone
+
+single:
+	VMOVUPS (AX)(BX*4), Z2
+	VMOVUPS (CX)(BX*4), Z3
+	VMULPS  Z3, Z2, Z2
+	VADDPS  Z2, Z0, Z0
+	VMOVAPS Z0, Z0
+	ADDQ    $0x10, BX
+	SUBQ    $0x10, DX
+	CMPQ    DX, $0x10
+	JGE     single
+
+singleDone:
+	TESTQ        DX, DX
+	JZ           done
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPS.Z    (AX)(BX*4), K1, Z2
+	VMOVUPS.Z    (CX)(BX*4), K1, Z3
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+8(SB), Z3
+	VBLENDMPS    Z2, Z3, K1, Z6
+	VADDPS       Z6, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+done:
+	VADDPS     Z1, Z0, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VCVTSS2SD  X0, X0, X0
+	VMOVSD     X0, x+48(FP)
+	MOVQ       $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func affineFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·affineFloat32AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         k+40(FP), DX
+	VMOVSD       (DX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVSD       8(DX), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Z1
+	VMOVSD       16(DX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Z2
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x20
+	JL           severalDone
+
+several:
+	VMOVUPS     (CX)(BX*4), Z3
+	VMOVUPS     64(CX)(BX*4), Z4
+	VSUBPS      Z0, Z3, Z3
+	VSUBPS      Z0, Z4, Z4
+	VMOVAPS     Z3, Z3
+	VFMADD213PS Z2, Z1, Z3
+	VMOVAPS     Z4, Z4
+	VFMADD213PS Z2, Z1, Z4
+	VMOVUPS     Z3, (AX)(BX*4)
+	VMOVUPS     Z4, 64(AX)(BX*4)
+	ADDQ        $0x20, BX
+	SUBQ        $0x20, DX
+	CMPQ        DX, $0x20
+	JGE         several
+
+severalDone:
+	CMPQ DX, $0x10
+	JL   singleDone
+
+single:
+	VMOVUPS     (CX)(BX*4), Z3
+	VSUBPS      Z0, Z3, Z3
+	VMOVAPS     Z3, Z3
+	VFMADD213PS Z2, Z1, Z3
+	VMOVUPS     Z3, (AX)(BX*4)
+	ADDQ        $0x10, BX
+	SUBQ        $0x10, DX
+	CMPQ        DX, $0x10
+	JGE         single
+
+singleDone:
+	TESTQ       DX, DX
+	JZ          done
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, SI
+	KMOVW       SI, K1
+	VMOVUPS.Z   (CX)(BX*4), K1, Z3
+	VSUBPS      Z0, Z3, Z0
+	VMOVAPS     Z0, Z0
+	VFMADD213PS Z2, Z1, Z0
+	VMOVUPS     Z0, K1, (AX)(BX*4)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func softmaxGradFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·softmaxGradFloat32AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         k+40(FP), BX
+	VMOVSD       (BX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	MOVQ         n+32(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x20
+	JL           severalDone
+
+several:
+	VMOVUPS (CX)(SI*4), Z1
+	VMOVUPS 64(CX)(SI*4), Z2
+	VSUBPS  Z0, Z1, Z1
+	VSUBPS  Z0, Z2, Z2
+	VMOVUPS (DX)(SI*4), Z3
+	VMOVUPS 64(DX)(SI*4), Z4
+	VMULPS  Z3, Z1, Z1
+	VMULPS  Z4, Z2, Z2
+	VMOVUPS Z1, (AX)(SI*4)
+	VMOVUPS Z2, 64(AX)(SI*4)
+	ADDQ    $0x20, SI
+	SUBQ    $0x20, BX
+	CMPQ    BX, $0x20
+	JGE     several
+
+severalDone:
+	CMPQ BX, $0x10
+	JL   singleDone
+
+single:
+	VMOVUPS (CX)(SI*4), Z1
+	VSUBPS  Z0, Z1, Z1
+	VMOVUPS (DX)(SI*4), Z2
+	VMULPS  Z2, Z1, Z1
+	VMOVUPS Z1, (AX)(SI*4)
+	ADDQ    $0x10, SI
+	SUBQ    $0x10, BX
+	CMPQ    BX, $0x10
+	JGE     single
+
+singleDone:
+	TESTQ     BX, BX
+	JZ        done
+	MOVQ      $-1, DI
+	BZHIQ     BX, DI, DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (CX)(SI*4), K1, Z1
+	VSUBPS    Z0, Z1, Z0
+	VMOVUPS.Z (DX)(SI*4), K1, Z1
+	VMULPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(SI*4)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func logSoftmaxGradFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·logSoftmaxGradFloat32AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         k+40(FP), BX
+	VMOVSD       (BX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	MOVQ         n+32(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x20
+	JL           severalDone
+
+several:
+	VMOVUPS      (DX)(SI*4), Z5
+	VMOVUPS      64(DX)(SI*4), Z6
+	VBROADCASTSS constants<>+808(SB), Z7
+	VMAXPS       Z5, Z7, Z8
+	VMAXPS       Z6, Z7, Z9
+	VBROADCASTSS constants<>+16(SB), Z10
+	VMAXPS       Z8, Z10, Z8
+	VMAXPS       Z9, Z10, Z9
+	VBROADCASTSS constants<>+24(SB), Z10
+	VMINPS       Z8, Z10, Z8
+	VMINPS       Z9, Z10, Z9
+	VBROADCASTSS constants<>+32(SB), Z10
+	VBROADCASTSS constants<>+40(SB), Z11
+	VMOVAPS      Z8, Z12
+	VFMADD213PS  Z10, Z11, Z12
+	VMOVAPS      Z9, Z13
+	VFMADD213PS  Z10, Z11, Z13
+	VSUBPS       Z10, Z12, Z11
+	VSUBPS       Z10, Z13, Z10
+	VBROADCASTSS constants<>+48(SB), Z12
+	VBROADCASTSS constants<>+56(SB), Z13
+	VMOVAPS      Z11, Z14
+	VFNMADD213PS Z8, Z13, Z14
+	VMOVAPS      Z10, Z8
+	VFNMADD213PS Z9, Z13, Z8
+	VMOVAPS      Z11, Z9
+	VFNMADD213PS Z14, Z12, Z9
+	VMOVAPS      Z10, Z13
+	VFNMADD213PS Z8, Z12, Z13
+	VBROADCASTSS constants<>+64(SB), Z8
+	VBROADCASTSS constants<>+72(SB), Z12
+	VMOVAPS      Z8, Z14
+	VFMADD213PS  Z12, Z9, Z14
+	VMOVAPS      Z8, Z8
+	VFMADD213PS  Z12, Z13, Z8
+	VBROADCASTSS constants<>+80(SB), Z12
+	VMOVAPS      Z14, Z14
+	VFMADD213PS  Z12, Z9, Z14
+	VMOVAPS      Z8, Z8
+	VFMADD213PS  Z12, Z13, Z8
+	VBROADCASTSS constants<>+88(SB), Z12
+	VMOVAPS      Z14, Z14
+	VFMADD213PS  Z12, Z9, Z14
+	VMOVAPS      Z8, Z8
+	VFMADD213PS  Z12, Z13, Z8
+	VBROADCASTSS constants<>+96(SB), Z12
+	VMOVAPS      Z14, Z14
+	VFMADD213PS  Z12, Z9, Z14
+	VMOVAPS      Z8, Z8
+	VFMADD213PS  Z12, Z13, Z8
+	VMULPS       Z9, Z9, Z12
+	VMULPS       Z13, Z13, Z15
+	VMOVAPS      Z14, Z14
+	VFMADD213PS  Z9, Z12, Z14
+	VMOVAPS      Z8, Z8
+	VFMADD213PS  Z13, Z15, Z8
+	VBROADCASTSS constants<>+104(SB), Z9
+	VADDPS       Z9, Z14, Z12
+	VADDPS       Z9, Z8, Z8
+	VSCALEFPS    Z11, Z12, Z9
+	VSCALEFPS    Z10, Z8, Z8
+	VCMPPS       $0x11, Z7, Z5, K1
+	VCMPPS       $0x11, Z7, Z6, K2
+	VBROADCASTSS constants<>+8(SB), Z5
+	VBLENDMPS    Z5, Z9, K1, Z1
+	VBLENDMPS    Z5, Z8, K2, Z2
+	VMOVUPS      (CX)(SI*4), Z5
+	VMOVUPS      64(CX)(SI*4), Z6
+	VMOVAPS      Z1, Z7
+	VFNMADD213PS Z5, Z0, Z7
+	VMOVAPS      Z2, Z5
+	VFNMADD213PS Z6, Z0, Z5
+	VMOVUPS      Z7, (AX)(SI*4)
+	VMOVUPS      Z5, 64(AX)(SI*4)
+	ADDQ         $0x20, SI
+	SUBQ         $0x20, BX
+	CMPQ         BX, $0x20
+	JGE          several
+
+severalDone:
+	CMPQ BX, $0x10
+	JL   singleDone
+
+single:
+	VMOVUPS      (DX)(SI*4), Z1
+	VBROADCASTSS constants<>+808(SB), Z2
+	VMAXPS       Z1, Z2, Z5
+	VBROADCASTSS constants<>+16(SB), Z6
+	VMAXPS       Z5, Z6, Z5
+	VBROADCASTSS constants<>+24(SB), Z6
+	VMINPS       Z5, Z6, Z5
+	VBROADCASTSS constants<>+32(SB), Z6
+	VBROADCASTSS constants<>+40(SB), Z7
+	VMOVAPS      Z5, Z8
+	VFMADD213PS  Z6, Z7, Z8
+	VSUBPS       Z6, Z8, Z6
+	VBROADCASTSS constants<>+48(SB), Z7
+	VBROADCASTSS constants<>+56(SB), Z8
+	VMOVAPS      Z6, Z9
+	VFNMADD213PS Z5, Z8, Z9
+	VMOVAPS      Z6, Z5
+	VFNMADD213PS Z9, Z7, Z5
+	VBROADCASTSS constants<>+64(SB), Z7
+	VBROADCASTSS constants<>+72(SB), Z8
+	VMOVAPS      Z7, Z7
+	VFMADD213PS  Z8, Z5, Z7
+	VBROADCASTSS constants<>+80(SB), Z8
+	VMOVAPS      Z7, Z7
+	VFMADD213PS  Z8, Z5, Z7
+	VBROADCASTSS constants<>+88(SB), Z8
+	VMOVAPS      Z7, Z7
+	VFMADD213PS  Z8, Z5, Z7
+	VBROADCASTSS constants<>+96(SB), Z8
+	VMOVAPS      Z7, Z7
+	VFMADD213PS  Z8, Z5, Z7
+	VMULPS       Z5, Z5, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD213PS  Z5, Z8, Z7
+	VBROADCASTSS constants<>+104(SB), Z5
+	VADDPS       Z5, Z7, Z5
+	VSCALEFPS    Z6, Z5, Z5
+	VCMPPS       $0x11, Z2, Z1, K1
+	VBROADCASTSS constants<>+8(SB), Z1
+	VBLENDMPS    Z1, Z5, K1, Z3
+	VMOVUPS      (CX)(SI*4), Z1
+	VMOVAPS      Z3, Z2
+	VFNMADD213PS Z1, Z0, Z2
+	VMOVUPS      Z2, (AX)(SI*4)
+	ADDQ         $0x10, SI
+	SUBQ         $0x10, BX
+	CMPQ         BX, $0x10
+	JGE          single
+
+singleDone:
+	TESTQ        BX, BX
+	JZ           done
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, DI
+	KMOVW        DI, K1
+	VMOVUPS.Z    (DX)(SI*4), K1, Z1
+	VBROADCASTSS constants<>+808(SB), Z2
+	VMAXPS       Z1, Z2, Z3
+	VBROADCASTSS constants<>+16(SB), Z5
+	VMAXPS       Z3, Z5, Z3
+	VBROADCASTSS constants<>+24(SB), Z5
+	VMINPS       Z3, Z5, Z3
+	VBROADCASTSS constants<>+32(SB), Z5
+	VBROADCASTSS constants<>+40(SB), Z6
+	VMOVAPS      Z3, Z7
+	VFMADD213PS  Z5, Z6, Z7
+	VSUBPS       Z5, Z7, Z5
+	VBROADCASTSS constants<>+48(SB), Z6
+	VBROADCASTSS constants<>+56(SB), Z7
+	VMOVAPS      Z5, Z8
+	VFNMADD213PS Z3, Z7, Z8
+	VMOVAPS      Z5, Z3
+	VFNMADD213PS Z8, Z6, Z3
+	VBROADCASTSS constants<>+64(SB), Z6
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z6, Z6
+	VFMADD213PS  Z7, Z3, Z6
+	VBROADCASTSS constants<>+80(SB), Z7
+	VMOVAPS      Z6, Z6
+	VFMADD213PS  Z7, Z3, Z6
+	VBROADCASTSS constants<>+88(SB), Z7
+	VMOVAPS      Z6, Z6
+	VFMADD213PS  Z7, Z3, Z6
+	VBROADCASTSS constants<>+96(SB), Z7
+	VMOVAPS      Z6, Z6
+	VFMADD213PS  Z7, Z3, Z6
+	VMULPS       Z3, Z3, Z7
+	VMOVAPS      Z6, Z6
+	VFMADD213PS  Z3, Z7, Z6
+	VBROADCASTSS constants<>+104(SB), Z3
+	VADDPS       Z3, Z6, Z3
+	VSCALEFPS    Z5, Z3, Z3
+	VCMPPS       $0x11, Z2, Z1, K2
+	VBROADCASTSS constants<>+8(SB), Z1
+	VBLENDMPS    Z1, Z3, K2, Z4
+	VMOVUPS.Z    (CX)(SI*4), K1, Z1
+	VMOVAPS      Z4, Z2
+	VFNMADD213PS Z1, Z0, Z2
+	VMOVUPS      Z2, K1, (AX)(SI*4)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func exponentialsFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·exponentialsFloat32AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         k+40(FP), DX
+	VMOVSD       (DX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVSD       8(DX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Z6
+	VBROADCASTSS constants<>+8(SB), Z7
+	VBROADCASTSS constants<>+8(SB), Z8
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x20
+	JL           severalDone
+
+several:
+	VMOVUPS      (CX)(BX*4), Z9
+	VMOVUPS      64(CX)(BX*4), Z10
+	VSUBPS       Z0, Z9, Z9
+	VSUBPS       Z0, Z10, Z10
+	VBROADCASTSS constants<>+808(SB), Z11
+	VMAXPS       Z9, Z11, Z12
+	VMAXPS       Z10, Z11, Z13
+	VBROADCASTSS constants<>+16(SB), Z14
+	VMAXPS       Z12, Z14, Z12
+	VMAXPS       Z13, Z14, Z13
+	VBROADCASTSS constants<>+24(SB), Z14
+	VMINPS       Z12, Z14, Z12
+	VMINPS       Z13, Z14, Z13
+	VBROADCASTSS constants<>+32(SB), Z14
+	VBROADCASTSS constants<>+40(SB), Z15
+	VMOVAPS      Z12, Z16
+	VFMADD213PS  Z14, Z15, Z16
+	VMOVAPS      Z13, Z17
+	VFMADD213PS  Z14, Z15, Z17
+	VSUBPS       Z14, Z16, Z15
+	VSUBPS       Z14, Z17, Z14
+	VBROADCASTSS constants<>+48(SB), Z16
+	VBROADCASTSS constants<>+56(SB), Z17
+	VMOVAPS      Z15, Z18
+	VFNMADD213PS Z12, Z17, Z18
+	VMOVAPS      Z14, Z12
+	VFNMADD213PS Z13, Z17, Z12
+	VMOVAPS      Z15, Z13
+	VFNMADD213PS Z18, Z16, Z13
+	VMOVAPS      Z14, Z17
+	VFNMADD213PS Z12, Z16, Z17
+	VBROADCASTSS constants<>+64(SB), Z12
+	VBROADCASTSS constants<>+72(SB), Z16
+	VMOVAPS      Z12, Z18
+	VFMADD213PS  Z16, Z13, Z18
+	VMOVAPS      Z12, Z12
+	VFMADD213PS  Z16, Z17, Z12
+	VBROADCASTSS constants<>+80(SB), Z16
+	VMOVAPS      Z18, Z18
+	VFMADD213PS  Z16, Z13, Z18
+	VMOVAPS      Z12, Z12
+	VFMADD213PS  Z16, Z17, Z12
+	VBROADCASTSS constants<>+88(SB), Z16
+	VMOVAPS      Z18, Z18
+	VFMADD213PS  Z16, Z13, Z18
+	VMOVAPS      Z12, Z12
+	VFMADD213PS  Z16, Z17, Z12
+	VBROADCASTSS constants<>+96(SB), Z16
+	VMOVAPS      Z18, Z18
+	VFMADD213PS  Z16, Z13, Z18
+	VMOVAPS      Z12, Z12
+	VFMADD213PS  Z16, Z17, Z12
+	VMULPS       Z13, Z13, Z16
+	VMULPS       Z17, Z17, Z19
+	VMOVAPS      Z18, Z18
+	VFMADD213PS  Z13, Z16, Z18
+	VMOVAPS      Z12, Z12
+	VFMADD213PS  Z17, Z19, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VADDPS       Z13, Z18, Z16
+	VADDPS       Z13, Z12, Z12
+	VSCALEFPS    Z15, Z16, Z13
+	VSCALEFPS    Z14, Z12, Z12
+	VCMPPS       $0x11, Z11, Z9, K1
+	VCMPPS       $0x11, Z11, Z10, K2
+	VBROADCASTSS constants<>+8(SB), Z9
+	VBLENDMPS    Z9, Z13, K1, Z1
+	VBLENDMPS    Z9, Z12, K2, Z2
+	VMULPS       Z6, Z1, Z9
+	VMULPS       Z6, Z2, Z10
+	VMOVUPS      Z9, (AX)(BX*4)
+	VMOVUPS      Z10, 64(AX)(BX*4)
+	VADDPS       Z9, Z7, Z7
+	VADDPS       Z10, Z8, Z8
+	VMOVAPS      Z7, Z7
+	VMOVAPS      Z8, Z8
+	ADDQ         $0x20, BX
+	SUBQ         $0x20, DX
+	CMPQ         DX, $0x20
+	JGE          several
+
+severalDone:
+	CMPQ DX, $0x10
+	JL   singleDone
+
+single:
+	VMOVUPS      (CX)(BX*4), Z1
+	VSUBPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+808(SB), Z2
+	VMAXPS       Z1, Z2, Z9
+	VBROADCASTSS constants<>+16(SB), Z10
+	VMAXPS       Z9, Z10, Z9
+	VBROADCASTSS constants<>+24(SB), Z10
+	VMINPS       Z9, Z10, Z9
+	VBROADCASTSS constants<>+32(SB), Z10
+	VBROADCASTSS constants<>+40(SB), Z11
+	VMOVAPS      Z9, Z12
+	VFMADD213PS  Z10, Z11, Z12
+	VSUBPS       Z10, Z12, Z10
+	VBROADCASTSS constants<>+48(SB), Z11
+	VBROADCASTSS constants<>+56(SB), Z12
+	VMOVAPS      Z10, Z13
+	VFNMADD213PS Z9, Z12, Z13
+	VMOVAPS      Z10, Z9
+	VFNMADD213PS Z13, Z11, Z9
+	VBROADCASTSS constants<>+64(SB), Z11
+	VBROADCASTSS constants<>+72(SB), Z12
+	VMOVAPS      Z11, Z11
+	VFMADD213PS  Z12, Z9, Z11
+	VBROADCASTSS constants<>+80(SB), Z12
+	VMOVAPS      Z11, Z11
+	VFMADD213PS  Z12, Z9, Z11
+	VBROADCASTSS constants<>+88(SB), Z12
+	VMOVAPS      Z11, Z11
+	VFMADD213PS  Z12, Z9, Z11
+	VBROADCASTSS constants<>+96(SB), Z12
+	VMOVAPS      Z11, Z11
+	VFMADD213PS  Z12, Z9, Z11
+	VMULPS       Z9, Z9, Z12
+	VMOVAPS      Z11, Z11
+	VFMADD213PS  Z9, Z12, Z11
+	VBROADCASTSS constants<>+104(SB), Z9
+	VADDPS       Z9, Z11, Z9
+	VSCALEFPS    Z10, Z9, Z9
+	VCMPPS       $0x11, Z2, Z1, K1
+	VBROADCASTSS constants<>+8(SB), Z1
+	VBLENDMPS    Z1, Z9, K1, Z3
+	VMULPS       Z6, Z3, Z1
+	VMOVUPS      Z1, (AX)(BX*4)
+	VADDPS       Z1, Z7, Z1
+	VMOVAPS      Z1, Z7
+	ADDQ         $0x10, BX
+	SUBQ         $0x10, DX
+	CMPQ         DX, $0x10
+	JGE          single
+
+singleDone:
+	TESTQ        DX, DX
+	JZ           done
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPS.Z    (CX)(BX*4), K1, Z1
+	VSUBPS       Z0, Z1, Z0
+	VBROADCASTSS constants<>+808(SB), Z1
+	VMAXPS       Z0, Z1, Z2
+	VBROADCASTSS constants<>+16(SB), Z3
+	VMAXPS       Z2, Z3, Z2
+	VBROADCASTSS constants<>+24(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VBROADCASTSS constants<>+32(SB), Z3
+	VBROADCASTSS constants<>+40(SB), Z9
+	VMOVAPS      Z2, Z10
+	VFMADD213PS  Z3, Z9, Z10
+	VSUBPS       Z3, Z10, Z3
+	VBROADCASTSS constants<>+48(SB), Z9
+	VBROADCASTSS constants<>+56(SB), Z10
+	VMOVAPS      Z3, Z11
+	VFNMADD213PS Z2, Z10, Z11
+	VMOVAPS      Z3, Z2
+	VFNMADD213PS Z11, Z9, Z2
+	VBROADCASTSS constants<>+64(SB), Z9
+	VBROADCASTSS constants<>+72(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PS  Z10, Z2, Z9
+	VBROADCASTSS constants<>+80(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PS  Z10, Z2, Z9
+	VBROADCASTSS constants<>+88(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PS  Z10, Z2, Z9
+	VBROADCASTSS constants<>+96(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PS  Z10, Z2, Z9
+	VMULPS       Z2, Z2, Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PS  Z2, Z10, Z9
+	VBROADCASTSS constants<>+104(SB), Z2
+	VADDPS       Z2, Z9, Z2
+	VSCALEFPS    Z3, Z2, Z2
+	VCMPPS       $0x11, Z1, Z0, K2
+	VBROADCASTSS constants<>+8(SB), Z0
+	VBLENDMPS    Z0, Z2, K2, Z4
+	VMULPS       Z6, Z4, Z0
+	VMOVUPS      Z0, K1, (AX)(BX*4)
+	VBROADCASTSS constants<>+8(SB), Z1
+	VBLENDMPS    Z0, Z1, K1, Z5
+	VADDPS       Z5, Z7, Z0
+	VMOVAPS      Z0, Z7
+
+done:
+	VADDPS     Z8, Z7, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VCVTSS2SD  X0, X0, X0
+	VMOVSD     X0, x+48(FP)
+	MOVQ       $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func momentsFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·momentsFloat32AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         k+40(FP), CX
+	VMOVSD       (CX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VBROADCASTSS constants<>+8(SB), Z3
+	VBROADCASTSS constants<>+8(SB), Z4
+	VBROADCASTSS constants<>+8(SB), Z5
+	VBROADCASTSS constants<>+8(SB), Z6
+	MOVQ         n+32(FP), CX
+	XORQ         DX, DX
+	CMPQ         CX, $0x20
+	JL           severalDone
+
+several:
+	VMOVUPS (AX)(DX*4), Z7
+	VMOVUPS 64(AX)(DX*4), Z8
+	VSUBPS  Z0, Z7, Z7
+	VSUBPS  Z0, Z8, Z8
+	VADDPS  Z7, Z3, Z3
+	VADDPS  Z8, Z4, Z4
+	VMOVAPS Z3, Z3
+	VMOVAPS Z4, Z4
+	VMULPS  Z7, Z7, Z7
+	VMULPS  Z8, Z8, Z8
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z8, Z6, Z6
+	VMOVAPS Z5, Z5
+	VMOVAPS Z6, Z6
+	ADDQ    $0x20, DX
+	SUBQ    $0x20, CX
+	CMPQ    CX, $0x20
+	JGE     several
+
+severalDone:
+	CMPQ CX, $0x10
+	JL   singleDone
+
+single:
+	VMOVUPS (AX)(DX*4), Z7
+	VSUBPS  Z0, Z7, Z7
+	VADDPS  Z7, Z3, Z3
+	VMOVAPS Z3, Z3
+	VMULPS  Z7, Z7, Z7
+	VADDPS  Z7, Z5, Z5
+	VMOVAPS Z5, Z5
+	ADDQ    $0x10, DX
+	SUBQ    $0x10, CX
+	CMPQ    CX, $0x10
+	JGE     single
+
+singleDone:
+	TESTQ        CX, CX
+	JZ           done
+	MOVQ         $-1, BX
+	BZHIQ        CX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPS.Z    (AX)(DX*4), K1, Z7
+	VSUBPS       Z0, Z7, Z0
+	VBROADCASTSS constants<>+8(SB), Z7
+	VBLENDMPS    Z0, Z7, K1, Z1
+	VADDPS       Z1, Z3, Z1
+	VMOVAPS      Z1, Z3
+	VMULPS       Z0, Z0, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VBLENDMPS    Z0, Z1, K1, Z2
+	VADDPS       Z2, Z5, Z0
+	VMOVAPS      Z0, Z5
+
+done:
+	VADDPS     Z4, Z3, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VCVTSS2SD  X0, X0, X0
+	VMOVSD     X0, x+48(FP)
+	VADDPS     Z6, Z5, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VCVTSS2SD  X0, X0, X0
+	VMOVSD     X0, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func normalizeFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·normalizeFloat32AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         d+24(FP), BX
+	MOVQ         k+40(FP), SI
+	VMOVSD       (SI), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVSD       8(SI), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Z1
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x20
+	JL           severalDone
+
+several:
+	VMOVUPS     (CX)(DI*4), Z2
+	VMOVUPS     64(CX)(DI*4), Z3
+	VSUBPS      Z0, Z2, Z2
+	VSUBPS      Z0, Z3, Z3
+	VMULPS      Z1, Z2, Z2
+	VMULPS      Z1, Z3, Z3
+	VMOVUPS     (DX)(DI*4), Z4
+	VMOVUPS     64(DX)(DI*4), Z5
+	VMOVUPS     (BX)(DI*4), Z6
+	VMOVUPS     64(BX)(DI*4), Z7
+	VMOVAPS     Z2, Z2
+	VFMADD213PS Z6, Z4, Z2
+	VMOVAPS     Z3, Z3
+	VFMADD213PS Z7, Z5, Z3
+	VMOVUPS     Z2, (AX)(DI*4)
+	VMOVUPS     Z3, 64(AX)(DI*4)
+	ADDQ        $0x20, DI
+	SUBQ        $0x20, SI
+	CMPQ        SI, $0x20
+	JGE         several
+
+severalDone:
+	CMPQ SI, $0x10
+	JL   singleDone
+
+single:
+	VMOVUPS     (CX)(DI*4), Z2
+	VSUBPS      Z0, Z2, Z2
+	VMULPS      Z1, Z2, Z2
+	VMOVUPS     (DX)(DI*4), Z3
+	VMOVUPS     (BX)(DI*4), Z4
+	VMOVAPS     Z2, Z2
+	VFMADD213PS Z4, Z3, Z2
+	VMOVUPS     Z2, (AX)(DI*4)
+	ADDQ        $0x10, DI
+	SUBQ        $0x10, SI
+	CMPQ        SI, $0x10
+	JGE         single
+
+singleDone:
+	TESTQ       SI, SI
+	JZ          done
+	MOVQ        $-1, R8
+	BZHIQ       SI, R8, R8
+	KMOVW       R8, K1
+	VMOVUPS.Z   (CX)(DI*4), K1, Z2
+	VSUBPS      Z0, Z2, Z0
+	VMULPS      Z1, Z0, Z0
+	VMOVUPS.Z   (DX)(DI*4), K1, Z1
+	VMOVUPS.Z   (BX)(DI*4), K1, Z2
+	VMOVAPS     Z0, Z0
+	VFMADD213PS Z2, Z1, Z0
+	VMOVUPS     Z0, K1, (AX)(DI*4)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func normalizeSumsFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·normalizeSumsFloat32AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         k+40(FP), BX
+	VMOVSD       (BX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVSD       8(BX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Z3
+	VBROADCASTSS constants<>+8(SB), Z4
+	VBROADCASTSS constants<>+8(SB), Z5
+	VBROADCASTSS constants<>+8(SB), Z6
+	VBROADCASTSS constants<>+8(SB), Z7
+	MOVQ         n+32(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x20
+	JL           severalDone
+
+several:
+	VMOVUPS (AX)(SI*4), Z8
+	VMOVUPS 64(AX)(SI*4), Z9
+	VMOVUPS (DX)(SI*4), Z10
+	VMOVUPS 64(DX)(SI*4), Z11
+	VMULPS  Z10, Z8, Z8
+	VMULPS  Z11, Z9, Z9
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z9, Z5, Z5
+	VMOVAPS Z4, Z4
+	VMOVAPS Z5, Z5
+	VMOVUPS (CX)(SI*4), Z10
+	VMOVUPS 64(CX)(SI*4), Z11
+	VSUBPS  Z0, Z10, Z10
+	VSUBPS  Z0, Z11, Z11
+	VMULPS  Z3, Z10, Z10
+	VMULPS  Z3, Z11, Z11
+	VMULPS  Z10, Z8, Z8
+	VMULPS  Z11, Z9, Z9
+	VADDPS  Z8, Z6, Z6
+	VADDPS  Z9, Z7, Z7
+	VMOVAPS Z6, Z6
+	VMOVAPS Z7, Z7
+	ADDQ    $0x20, SI
+	SUBQ    $0x20, BX
+	CMPQ    BX, $0x20
+	JGE     several
+
+severalDone:
+	CMPQ BX, $0x10
+	JL   singleDone
+
+single:
+	VMOVUPS (AX)(SI*4), Z8
+	VMOVUPS (DX)(SI*4), Z9
+	VMULPS  Z9, Z8, Z8
+	VADDPS  Z8, Z4, Z4
+	VMOVAPS Z4, Z4
+	VMOVUPS (CX)(SI*4), Z9
+	VSUBPS  Z0, Z9, Z9
+	VMULPS  Z3, Z9, Z9
+	VMULPS  Z9, Z8, Z8
+	VADDPS  Z8, Z6, Z6
+	VMOVAPS Z6, Z6
+	ADDQ    $0x10, SI
+	SUBQ    $0x10, BX
+	CMPQ    BX, $0x10
+	JGE     single
+
+singleDone:
+	TESTQ        BX, BX
+	JZ           done
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, DI
+	KMOVW        DI, K1
+	VMOVUPS.Z    (AX)(SI*4), K1, Z8
+	VMOVUPS.Z    (DX)(SI*4), K1, Z9
+	VMULPS       Z9, Z8, Z8
+	VBROADCASTSS constants<>+8(SB), Z9
+	VBLENDMPS    Z8, Z9, K1, Z1
+	VADDPS       Z1, Z4, Z1
+	VMOVAPS      Z1, Z4
+	VMOVUPS.Z    (CX)(SI*4), K1, Z1
+	VSUBPS       Z0, Z1, Z0
+	VMULPS       Z3, Z0, Z0
+	VMULPS       Z0, Z8, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VBLENDMPS    Z0, Z1, K1, Z2
+	VADDPS       Z2, Z6, Z0
+	VMOVAPS      Z0, Z6
+
+done:
+	VADDPS     Z5, Z4, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VCVTSS2SD  X0, X0, X0
+	VMOVSD     X0, x+48(FP)
+	VADDPS     Z7, Z6, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VCVTSS2SD  X0, X0, X0
+	VMOVSD     X0, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func normalizeGradFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·normalizeGradFloat32AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         d+24(FP), BX
+	MOVQ         k+40(FP), SI
+	VMOVSD       (SI), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVSD       8(SI), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Z1
+	VMOVSD       16(SI), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Z2
+	VMOVSD       24(SI), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Z3
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x20
+	JL           severalDone
+
+several:
+	VMOVUPS      (CX)(DI*4), Z4
+	VMOVUPS      64(CX)(DI*4), Z5
+	VMOVUPS      (BX)(DI*4), Z6
+	VMOVUPS      64(BX)(DI*4), Z7
+	VMULPS       Z6, Z4, Z4
+	VMULPS       Z7, Z5, Z5
+	VSUBPS       Z2, Z4, Z4
+	VSUBPS       Z2, Z5, Z5
+	VMOVUPS      (DX)(DI*4), Z6
+	VMOVUPS      64(DX)(DI*4), Z7
+	VSUBPS       Z0, Z6, Z6
+	VSUBPS       Z0, Z7, Z7
+	VMULPS       Z1, Z6, Z6
+	VMULPS       Z1, Z7, Z7
+	VMOVAPS      Z6, Z6
+	VFNMADD213PS Z4, Z3, Z6
+	VMOVAPS      Z7, Z4
+	VFNMADD213PS Z5, Z3, Z4
+	VMULPS       Z1, Z6, Z5
+	VMULPS       Z1, Z4, Z4
+	VMOVUPS      Z5, (AX)(DI*4)
+	VMOVUPS      Z4, 64(AX)(DI*4)
+	ADDQ         $0x20, DI
+	SUBQ         $0x20, SI
+	CMPQ         SI, $0x20
+	JGE          several
+
+severalDone:
+	CMPQ SI, $0x10
+	JL   singleDone
+
+single:
+	VMOVUPS      (CX)(DI*4), Z4
+	VMOVUPS      (BX)(DI*4), Z5
+	VMULPS       Z5, Z4, Z4
+	VSUBPS       Z2, Z4, Z4
+	VMOVUPS      (DX)(DI*4), Z5
+	VSUBPS       Z0, Z5, Z5
+	VMULPS       Z1, Z5, Z5
+	VMOVAPS      Z5, Z5
+	VFNMADD213PS Z4, Z3, Z5
+	VMULPS       Z1, Z5, Z4
+	VMOVUPS      Z4, (AX)(DI*4)
+	ADDQ         $0x10, DI
+	SUBQ         $0x10, SI
+	CMPQ         SI, $0x10
+	JGE          single
+
+singleDone:
+	TESTQ        SI, SI
+	JZ           done
+	MOVQ         $-1, R8
+	BZHIQ        SI, R8, R8
+	KMOVW        R8, K1
+	VMOVUPS.Z    (CX)(DI*4), K1, Z4
+	VMOVUPS.Z    (BX)(DI*4), K1, Z5
+	VMULPS       Z5, Z4, Z4
+	VSUBPS       Z2, Z4, Z2
+	VMOVUPS.Z    (DX)(DI*4), K1, Z4
+	VSUBPS       Z0, Z4, Z0
+	VMULPS       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+	VFNMADD213PS Z2, Z3, Z0
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (AX)(DI*4)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func weightGradFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·weightGradFloat32AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         d+24(FP), BX
+	MOVQ         k+40(FP), SI
+	VMOVSD       (SI), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVSD       8(SI), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Z1
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x20
+	JL           severalDone
+
+several:
+	VMOVUPS     (DX)(DI*4), Z2
+	VMOVUPS     64(DX)(DI*4), Z3
+	VMOVUPS     (BX)(DI*4), Z4
+	VMOVUPS     64(BX)(DI*4), Z5
+	VSUBPS      Z0, Z4, Z4
+	VSUBPS      Z0, Z5, Z5
+	VMULPS      Z1, Z4, Z4
+	VMULPS      Z1, Z5, Z5
+	VMOVUPS     (AX)(DI*4), Z6
+	VMOVUPS     64(AX)(DI*4), Z7
+	VMOVAPS     Z4, Z4
+	VFMADD213PS Z6, Z2, Z4
+	VMOVAPS     Z5, Z5
+	VFMADD213PS Z7, Z3, Z5
+	VMOVUPS     Z4, (AX)(DI*4)
+	VMOVUPS     Z5, 64(AX)(DI*4)
+	VMOVUPS     (CX)(DI*4), Z4
+	VMOVUPS     64(CX)(DI*4), Z5
+	VADDPS      Z2, Z4, Z2
+	VADDPS      Z3, Z5, Z3
+	VMOVUPS     Z2, (CX)(DI*4)
+	VMOVUPS     Z3, 64(CX)(DI*4)
+	ADDQ        $0x20, DI
+	SUBQ        $0x20, SI
+	CMPQ        SI, $0x20
+	JGE         several
+
+severalDone:
+	CMPQ SI, $0x10
+	JL   singleDone
+
+single:
+	VMOVUPS     (DX)(DI*4), Z2
+	VMOVUPS     (BX)(DI*4), Z3
+	VSUBPS      Z0, Z3, Z3
+	VMULPS      Z1, Z3, Z3
+	VMOVUPS     (AX)(DI*4), Z4
+	VMOVAPS     Z3, Z3
+	VFMADD213PS Z4, Z2, Z3
+	VMOVUPS     Z3, (AX)(DI*4)
+	VMOVUPS     (CX)(DI*4), Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     Z2, (CX)(DI*4)
+	ADDQ        $0x10, DI
+	SUBQ        $0x10, SI
+	CMPQ        SI, $0x10
+	JGE         single
+
+singleDone:
+	TESTQ       SI, SI
+	JZ          done
+	MOVQ        $-1, R8
+	BZHIQ       SI, R8, R8
+	KMOVW       R8, K1
+	VMOVUPS.Z   (DX)(DI*4), K1, Z2
+	VMOVUPS.Z   (BX)(DI*4), K1, Z3
+	VSUBPS      Z0, Z3, Z0
+	VMULPS      Z1, Z0, Z0
+	VMOVUPS.Z   (AX)(DI*4), K1, Z1
+	VMOVAPS     Z0, Z0
+	VFMADD213PS Z1, Z2, Z0
+	VMOVUPS     Z0, K1, (AX)(DI*4)
+	VMOVUPS.Z   (CX)(DI*4), K1, Z0
+	VADDPS      Z2, Z0, Z0
+	VMOVUPS     Z0, K1, (CX)(DI*4)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func combineFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·combineFloat32AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         k+40(FP), BX
+	VMOVSD       (BX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVSD       8(BX), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Z1
+	MOVQ         n+32(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x20
+	JL           severalDone
+
+several:
+	VMOVUPS     (CX)(SI*4), Z2
+	VMOVUPS     64(CX)(SI*4), Z3
+	VMOVUPS     (DX)(SI*4), Z4
+	VMOVUPS     64(DX)(SI*4), Z5
+	VMULPS      Z1, Z4, Z4
+	VMULPS      Z1, Z5, Z5
+	VMOVAPS     Z2, Z2
+	VFMADD213PS Z4, Z0, Z2
+	VMOVAPS     Z3, Z3
+	VFMADD213PS Z5, Z0, Z3
+	VMOVUPS     Z2, (AX)(SI*4)
+	VMOVUPS     Z3, 64(AX)(SI*4)
+	ADDQ        $0x20, SI
+	SUBQ        $0x20, BX
+	CMPQ        BX, $0x20
+	JGE         several
+
+severalDone:
+	CMPQ BX, $0x10
+	JL   singleDone
+
+single:
+	VMOVUPS     (CX)(SI*4), Z2
+	VMOVUPS     (DX)(SI*4), Z3
+	VMULPS      Z1, Z3, Z3
+	VMOVAPS     Z2, Z2
+	VFMADD213PS Z3, Z0, Z2
+	VMOVUPS     Z2, (AX)(SI*4)
+	ADDQ        $0x10, SI
+	SUBQ        $0x10, BX
+	CMPQ        BX, $0x10
+	JGE         single
+
+singleDone:
+	TESTQ       BX, BX
+	JZ          done
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
+	VMOVUPS.Z   (CX)(SI*4), K1, Z2
+	VMOVUPS.Z   (DX)(SI*4), K1, Z3
+	VMULPS      Z1, Z3, Z1
+	VMOVAPS     Z2, Z2
+	VFMADD213PS Z1, Z0, Z2
+	VMOVUPS     Z2, K1, (AX)(SI*4)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func adamFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·adamFloat32AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         d+24(FP), BX
+	MOVQ         k+40(FP), SI
+	VMOVSD       (SI), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVSD       8(SI), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Z1
+	VMOVSD       16(SI), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Z2
+	VMOVSD       24(SI), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Z3
+	VMOVSD       32(SI), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Z4
+	VMOVSD       40(SI), X5
+	VCVTSD2SS    X5, X5, X5
+	VBROADCASTSS X5, Z5
+	VMOVSD       48(SI), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Z6
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x10
+	JL           singleDone
+
+single:
+	VMOVUPS      (AX)(DI*4), Z7
+	VMOVUPS      (CX)(DI*4), Z8
+	VMOVUPS      (BX)(DI*4), Z9
+	VMOVAPS      Z7, Z10
+	VFMADD213PS  Z9, Z0, Z10
+	VSUBPS       Z8, Z10, Z9
+	VMOVAPS      Z9, Z9
+	VFMADD213PS  Z8, Z1, Z9
+	VMULPS       Z3, Z10, Z8
+	VMOVUPS      (DX)(DI*4), Z11
+	VMULPS       Z2, Z11, Z11
+	VMOVAPS      Z8, Z8
+	VFMADD213PS  Z11, Z10, Z8
+	VMOVUPS      Z9, (CX)(DI*4)
+	VMOVUPS      Z8, (DX)(DI*4)
+	VSQRTPS      Z8, Z8
+	VADDPS       Z6, Z8, Z8
+	VDIVPS       Z8, Z9, Z8
+	VMULPS       Z4, Z7, Z7
+	VMOVAPS      Z8, Z8
+	VFNMADD213PS Z7, Z5, Z8
+	VMOVUPS      Z8, (AX)(DI*4)
+	ADDQ         $0x10, DI
+	SUBQ         $0x10, SI
+	CMPQ         SI, $0x10
+	JGE          single
+
+singleDone:
+	TESTQ        SI, SI
+	JZ           done
+	MOVQ         $-1, R8
+	BZHIQ        SI, R8, R8
+	KMOVW        R8, K1
+	VMOVUPS.Z    (AX)(DI*4), K1, Z7
+	VMOVUPS.Z    (CX)(DI*4), K1, Z8
+	VMOVUPS.Z    (BX)(DI*4), K1, Z9
+	VMOVAPS      Z7, Z10
+	VFMADD213PS  Z9, Z0, Z10
+	VSUBPS       Z8, Z10, Z0
+	VMOVAPS      Z0, Z0
+	VFMADD213PS  Z8, Z1, Z0
+	VMULPS       Z3, Z10, Z1
+	VMOVUPS.Z    (DX)(DI*4), K1, Z3
+	VMULPS       Z2, Z3, Z2
+	VMOVAPS      Z1, Z1
+	VFMADD213PS  Z2, Z10, Z1
+	VMOVUPS      Z0, K1, (CX)(DI*4)
+	VMOVUPS      Z1, K1, (DX)(DI*4)
+	VSQRTPS      Z1, Z1
+	VADDPS       Z6, Z1, Z1
+	VDIVPS       Z1, Z0, Z0
+	VMULPS       Z4, Z7, Z1
+	VMOVAPS      Z0, Z0
+	VFNMADD213PS Z1, Z5, Z0
+	VMOVUPS      Z0, K1, (AX)(DI*4)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func copyPatchFloat32AVX512(dst uintptr, dstRow int, src uintptr, srcRow int, rows int, cols int)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·copyPatchFloat32AVX512(SB), NOSPLIT, $0-48
+	MOVQ dstRow+8(FP), AX
+	MOVQ srcRow+24(FP), CX
+	MOVQ cols+40(FP), DX
+	XORQ BX, BX
+
+strip:
+	MOVQ    dst+0(FP), DI
+	LEAQ    (DI)(BX*4), DI
+	MOVQ    src+16(FP), R8
+	LEAQ    (R8)(BX*4), R8
+	XORQ    R9, R9
+	MOVQ    $0x00000010, SI
+	CMPQ    DX, SI
+	CMOVQLT DX, SI
+	CMPQ    SI, R9
+	CMOVQLT R9, SI
+	MOVQ    $-1, R9
+	BZHIQ   SI, R9, R9
+	KMOVW   R9, K1
+	MOVQ    rows+32(FP), SI
+
+row:
+	VMOVUPS.Z (R8), K1, Z0
+	VMOVUPS   Z0, K1, (DI)
+	ADDQ      AX, DI
+	ADDQ      CX, R8
+	SUBQ      $0x01, SI
+	JG        row
+	ADDQ      $0x10, BX
+	SUBQ      $0x10, DX
+	JG        strip
+	VZEROUPPER
+	RET
+
+// func addPatchFloat32AVX512(dst uintptr, dstRow int, src uintptr, srcRow int, rows int, cols int)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·addPatchFloat32AVX512(SB), NOSPLIT, $0-48
+	MOVQ dstRow+8(FP), AX
+	MOVQ srcRow+24(FP), CX
+	MOVQ cols+40(FP), DX
+	XORQ BX, BX
+
+strip:
+	MOVQ    dst+0(FP), DI
+	LEAQ    (DI)(BX*4), DI
+	MOVQ    src+16(FP), R8
+	LEAQ    (R8)(BX*4), R8
+	XORQ    R9, R9
+	MOVQ    $0x00000010, SI
+	CMPQ    DX, SI
+	CMOVQLT DX, SI
+	CMPQ    SI, R9
+	CMOVQLT R9, SI
+	MOVQ    $-1, R9
+	BZHIQ   SI, R9, R9
+	KMOVW   R9, K1
+	MOVQ    rows+32(FP), SI
+
+row:
+	VMOVUPS.Z (R8), K1, Z0
+	VMOVUPS.Z (DI), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (DI)
+	ADDQ      AX, DI
+	ADDQ      CX, R8
+	SUBQ      $0x01, SI
+	JG        row
+	ADDQ      $0x10, BX
+	SUBQ      $0x10, DX
+	JG        strip
+	VZEROUPPER
+	RET
+
 // func foldSumFloat64AVX512(src uintptr, n int) float64
 // Requires: AVX, AVX512F
 TEXT ·foldSumFloat64AVX512(SB), NOSPLIT, $0-24
@@ -23448,6 +28832,1620 @@ masked:
 	VZEROUPPER
 	RET
 
+// func largestFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·largestFloat64AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	VBROADCASTSD constants<>+576(SB), Z0
+	VBROADCASTSD constants<>+576(SB), Z1
+	MOVQ         n+32(FP), CX
+	XORQ         DX, DX
+	CMPQ         CX, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS (AX)(DX*8), Z2
+	VMOVUPS 64(AX)(DX*8), Z3
+	VMAXPD  Z0, Z2, Z0
+	VMAXPD  Z1, Z3, Z1
+	VMOVAPS Z0, Z0
+	VMOVAPS Z1, Z1
+	ADDQ    $0x10, DX
+	SUBQ    $0x10, CX
+	CMPQ    CX, $0x10
+	JGE     several
+
+severalDone:
+	CMPQ CX, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS (AX)(DX*8), Z2
+	VMAXPD  Z0, Z2, Z0
+	VMOVAPS Z0, Z0
+	ADDQ    $0x08, DX
+	SUBQ    $0x08, CX
+	CMPQ    CX, $0x08
+	JGE     single
+
+singleDone:
+	TESTQ        CX, CX
+	JZ           done
+	MOVQ         $-1, BX
+	BZHIQ        CX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPD.Z    (AX)(DX*8), K1, Z2
+	VBROADCASTSD constants<>+576(SB), Z3
+	VBLENDMPD    Z2, Z3, K1, Z4
+	VMAXPD       Z0, Z4, Z0
+	VMOVAPS      Z0, Z0
+
+done:
+	VMAXPD     Z0, Z1, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VMAXPD     Z0, Z1, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VMAXPD     Z0, Z1, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VMAXPD     Z0, Z1, Z0
+	VMOVSD     X0, x+48(FP)
+	MOVQ       $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func dotFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·dotFloat64AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	VBROADCASTSD constants<>+8(SB), Z0
+	VBROADCASTSD constants<>+8(SB), Z1
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS (AX)(BX*8), Z2
+	VMOVUPS 64(AX)(BX*8), Z3
+	VMOVUPS (CX)(BX*8), Z4
+	VMOVUPS 64(CX)(BX*8), Z5
+	VMULPD  Z4, Z2, Z2
+	VMULPD  Z5, Z3, Z3
+	VADDPD  Z2, Z0, Z0
+	VADDPD  Z3, Z1, Z1
+	VMOVAPS Z0, Z0
+	VMOVAPS Z1, Z1
+	ADDQ    $0x10, BX
+	SUBQ    $0x10, DX
+	CMPQ    DX, $0x10
+	JGE     several
+
+severalDone:
+	CMPQ DX, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS (AX)(BX*8), Z2
+	VMOVUPS (CX)(BX*8), Z3
+	VMULPD  Z3, Z2, Z2
+	VADDPD  Z2, Z0, Z0
+	VMOVAPS Z0, Z0
+	ADDQ    $0x08, BX
+	SUBQ    $0x08, DX
+	CMPQ    DX, $0x08
+	JGE     single
+
+singleDone:
+	TESTQ        DX, DX
+	JZ           done
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (AX)(BX*8), K1, Z2
+	VMOVUPD.Z    (CX)(BX*8), K1, Z3
+	VMULPD       Z3, Z2, Z2
+	VBROADCASTSD constants<>+8(SB), Z3
+	VBLENDMPD    Z2, Z3, K1, Z6
+	VADDPD       Z6, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+done:
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, x+48(FP)
+	MOVQ       $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func affineFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·affineFloat64AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         k+40(FP), DX
+	VMOVSD       (DX), X0
+	VBROADCASTSD X0, Z0
+	VMOVSD       8(DX), X1
+	VBROADCASTSD X1, Z1
+	VMOVSD       16(DX), X2
+	VBROADCASTSD X2, Z2
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS     (CX)(BX*8), Z3
+	VMOVUPS     64(CX)(BX*8), Z4
+	VSUBPD      Z0, Z3, Z3
+	VSUBPD      Z0, Z4, Z4
+	VMOVAPS     Z3, Z3
+	VFMADD213PD Z2, Z1, Z3
+	VMOVAPS     Z4, Z4
+	VFMADD213PD Z2, Z1, Z4
+	VMOVUPS     Z3, (AX)(BX*8)
+	VMOVUPS     Z4, 64(AX)(BX*8)
+	ADDQ        $0x10, BX
+	SUBQ        $0x10, DX
+	CMPQ        DX, $0x10
+	JGE         several
+
+severalDone:
+	CMPQ DX, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS     (CX)(BX*8), Z3
+	VSUBPD      Z0, Z3, Z3
+	VMOVAPS     Z3, Z3
+	VFMADD213PD Z2, Z1, Z3
+	VMOVUPS     Z3, (AX)(BX*8)
+	ADDQ        $0x08, BX
+	SUBQ        $0x08, DX
+	CMPQ        DX, $0x08
+	JGE         single
+
+singleDone:
+	TESTQ       DX, DX
+	JZ          done
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, SI
+	KMOVW       SI, K1
+	VMOVUPD.Z   (CX)(BX*8), K1, Z3
+	VSUBPD      Z0, Z3, Z0
+	VMOVAPS     Z0, Z0
+	VFMADD213PD Z2, Z1, Z0
+	VMOVUPD     Z0, K1, (AX)(BX*8)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func softmaxGradFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·softmaxGradFloat64AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         k+40(FP), BX
+	VMOVSD       (BX), X0
+	VBROADCASTSD X0, Z0
+	MOVQ         n+32(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS (CX)(SI*8), Z1
+	VMOVUPS 64(CX)(SI*8), Z2
+	VSUBPD  Z0, Z1, Z1
+	VSUBPD  Z0, Z2, Z2
+	VMOVUPS (DX)(SI*8), Z3
+	VMOVUPS 64(DX)(SI*8), Z4
+	VMULPD  Z3, Z1, Z1
+	VMULPD  Z4, Z2, Z2
+	VMOVUPS Z1, (AX)(SI*8)
+	VMOVUPS Z2, 64(AX)(SI*8)
+	ADDQ    $0x10, SI
+	SUBQ    $0x10, BX
+	CMPQ    BX, $0x10
+	JGE     several
+
+severalDone:
+	CMPQ BX, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS (CX)(SI*8), Z1
+	VSUBPD  Z0, Z1, Z1
+	VMOVUPS (DX)(SI*8), Z2
+	VMULPD  Z2, Z1, Z1
+	VMOVUPS Z1, (AX)(SI*8)
+	ADDQ    $0x08, SI
+	SUBQ    $0x08, BX
+	CMPQ    BX, $0x08
+	JGE     single
+
+singleDone:
+	TESTQ     BX, BX
+	JZ        done
+	MOVQ      $-1, DI
+	BZHIQ     BX, DI, DI
+	KMOVW     DI, K1
+	VMOVUPD.Z (CX)(SI*8), K1, Z1
+	VSUBPD    Z0, Z1, Z0
+	VMOVUPD.Z (DX)(SI*8), K1, Z1
+	VMULPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (AX)(SI*8)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func logSoftmaxGradFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·logSoftmaxGradFloat64AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         k+40(FP), BX
+	VMOVSD       (BX), X0
+	VBROADCASTSD X0, Z0
+	MOVQ         n+32(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS      (DX)(SI*8), Z5
+	VMOVUPS      64(DX)(SI*8), Z6
+	VBROADCASTSD constants<>+1232(SB), Z7
+	VMAXPD       Z5, Z7, Z8
+	VMAXPD       Z6, Z7, Z9
+	VBROADCASTSD constants<>+368(SB), Z10
+	VMAXPD       Z8, Z10, Z8
+	VMAXPD       Z9, Z10, Z9
+	VBROADCASTSD constants<>+376(SB), Z10
+	VMINPD       Z8, Z10, Z8
+	VMINPD       Z9, Z10, Z9
+	VBROADCASTSD constants<>+384(SB), Z10
+	VBROADCASTSD constants<>+392(SB), Z11
+	VMOVAPS      Z8, Z12
+	VFMADD213PD  Z10, Z11, Z12
+	VMOVAPS      Z9, Z13
+	VFMADD213PD  Z10, Z11, Z13
+	VSUBPD       Z10, Z12, Z11
+	VSUBPD       Z10, Z13, Z10
+	VBROADCASTSD constants<>+400(SB), Z12
+	VBROADCASTSD constants<>+408(SB), Z13
+	VMOVAPS      Z11, Z14
+	VFNMADD213PD Z8, Z13, Z14
+	VMOVAPS      Z10, Z8
+	VFNMADD213PD Z9, Z13, Z8
+	VMOVAPS      Z11, Z9
+	VFNMADD213PD Z14, Z12, Z9
+	VMOVAPS      Z10, Z13
+	VFNMADD213PD Z8, Z12, Z13
+	VBROADCASTSD constants<>+416(SB), Z8
+	VBROADCASTSD constants<>+424(SB), Z12
+	VMOVAPS      Z8, Z14
+	VFMADD213PD  Z12, Z9, Z14
+	VMOVAPS      Z8, Z8
+	VFMADD213PD  Z12, Z13, Z8
+	VBROADCASTSD constants<>+432(SB), Z12
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z12, Z9, Z14
+	VMOVAPS      Z8, Z8
+	VFMADD213PD  Z12, Z13, Z8
+	VBROADCASTSD constants<>+440(SB), Z12
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z12, Z9, Z14
+	VMOVAPS      Z8, Z8
+	VFMADD213PD  Z12, Z13, Z8
+	VBROADCASTSD constants<>+448(SB), Z12
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z12, Z9, Z14
+	VMOVAPS      Z8, Z8
+	VFMADD213PD  Z12, Z13, Z8
+	VBROADCASTSD constants<>+456(SB), Z12
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z12, Z9, Z14
+	VMOVAPS      Z8, Z8
+	VFMADD213PD  Z12, Z13, Z8
+	VBROADCASTSD constants<>+464(SB), Z12
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z12, Z9, Z14
+	VMOVAPS      Z8, Z8
+	VFMADD213PD  Z12, Z13, Z8
+	VBROADCASTSD constants<>+472(SB), Z12
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z12, Z9, Z14
+	VMOVAPS      Z8, Z8
+	VFMADD213PD  Z12, Z13, Z8
+	VBROADCASTSD constants<>+480(SB), Z12
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z12, Z9, Z14
+	VMOVAPS      Z8, Z8
+	VFMADD213PD  Z12, Z13, Z8
+	VBROADCASTSD constants<>+488(SB), Z12
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z12, Z9, Z14
+	VMOVAPS      Z8, Z8
+	VFMADD213PD  Z12, Z13, Z8
+	VBROADCASTSD constants<>+496(SB), Z12
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z12, Z9, Z14
+	VMOVAPS      Z8, Z8
+	VFMADD213PD  Z12, Z13, Z8
+	VMULPD       Z9, Z9, Z12
+	VMULPD       Z13, Z13, Z15
+	VMOVAPS      Z14, Z14
+	VFMADD213PD  Z9, Z12, Z14
+	VMOVAPS      Z8, Z8
+	VFMADD213PD  Z13, Z15, Z8
+	VBROADCASTSD constants<>+504(SB), Z9
+	VADDPD       Z9, Z14, Z12
+	VADDPD       Z9, Z8, Z8
+	VSCALEFPD    Z11, Z12, Z9
+	VSCALEFPD    Z10, Z8, Z8
+	VCMPPD       $0x11, Z7, Z5, K1
+	VCMPPD       $0x11, Z7, Z6, K2
+	VBROADCASTSD constants<>+8(SB), Z5
+	VBLENDMPD    Z5, Z9, K1, Z1
+	VBLENDMPD    Z5, Z8, K2, Z2
+	VMOVUPS      (CX)(SI*8), Z5
+	VMOVUPS      64(CX)(SI*8), Z6
+	VMOVAPS      Z1, Z7
+	VFNMADD213PD Z5, Z0, Z7
+	VMOVAPS      Z2, Z5
+	VFNMADD213PD Z6, Z0, Z5
+	VMOVUPS      Z7, (AX)(SI*8)
+	VMOVUPS      Z5, 64(AX)(SI*8)
+	ADDQ         $0x10, SI
+	SUBQ         $0x10, BX
+	CMPQ         BX, $0x10
+	JGE          several
+
+severalDone:
+	CMPQ BX, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS      (DX)(SI*8), Z1
+	VBROADCASTSD constants<>+1232(SB), Z2
+	VMAXPD       Z1, Z2, Z5
+	VBROADCASTSD constants<>+368(SB), Z6
+	VMAXPD       Z5, Z6, Z5
+	VBROADCASTSD constants<>+376(SB), Z6
+	VMINPD       Z5, Z6, Z5
+	VBROADCASTSD constants<>+384(SB), Z6
+	VBROADCASTSD constants<>+392(SB), Z7
+	VMOVAPS      Z5, Z8
+	VFMADD213PD  Z6, Z7, Z8
+	VSUBPD       Z6, Z8, Z6
+	VBROADCASTSD constants<>+400(SB), Z7
+	VBROADCASTSD constants<>+408(SB), Z8
+	VMOVAPS      Z6, Z9
+	VFNMADD213PD Z5, Z8, Z9
+	VMOVAPS      Z6, Z5
+	VFNMADD213PD Z9, Z7, Z5
+	VBROADCASTSD constants<>+416(SB), Z7
+	VBROADCASTSD constants<>+424(SB), Z8
+	VMOVAPS      Z7, Z7
+	VFMADD213PD  Z8, Z5, Z7
+	VBROADCASTSD constants<>+432(SB), Z8
+	VMOVAPS      Z7, Z7
+	VFMADD213PD  Z8, Z5, Z7
+	VBROADCASTSD constants<>+440(SB), Z8
+	VMOVAPS      Z7, Z7
+	VFMADD213PD  Z8, Z5, Z7
+	VBROADCASTSD constants<>+448(SB), Z8
+	VMOVAPS      Z7, Z7
+	VFMADD213PD  Z8, Z5, Z7
+	VBROADCASTSD constants<>+456(SB), Z8
+	VMOVAPS      Z7, Z7
+	VFMADD213PD  Z8, Z5, Z7
+	VBROADCASTSD constants<>+464(SB), Z8
+	VMOVAPS      Z7, Z7
+	VFMADD213PD  Z8, Z5, Z7
+	VBROADCASTSD constants<>+472(SB), Z8
+	VMOVAPS      Z7, Z7
+	VFMADD213PD  Z8, Z5, Z7
+	VBROADCASTSD constants<>+480(SB), Z8
+	VMOVAPS      Z7, Z7
+	VFMADD213PD  Z8, Z5, Z7
+	VBROADCASTSD constants<>+488(SB), Z8
+	VMOVAPS      Z7, Z7
+	VFMADD213PD  Z8, Z5, Z7
+	VBROADCASTSD constants<>+496(SB), Z8
+	VMOVAPS      Z7, Z7
+	VFMADD213PD  Z8, Z5, Z7
+	VMULPD       Z5, Z5, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD213PD  Z5, Z8, Z7
+	VBROADCASTSD constants<>+504(SB), Z5
+	VADDPD       Z5, Z7, Z5
+	VSCALEFPD    Z6, Z5, Z5
+	VCMPPD       $0x11, Z2, Z1, K1
+	VBROADCASTSD constants<>+8(SB), Z1
+	VBLENDMPD    Z1, Z5, K1, Z3
+	VMOVUPS      (CX)(SI*8), Z1
+	VMOVAPS      Z3, Z2
+	VFNMADD213PD Z1, Z0, Z2
+	VMOVUPS      Z2, (AX)(SI*8)
+	ADDQ         $0x08, SI
+	SUBQ         $0x08, BX
+	CMPQ         BX, $0x08
+	JGE          single
+
+singleDone:
+	TESTQ        BX, BX
+	JZ           done
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, DI
+	KMOVW        DI, K1
+	VMOVUPD.Z    (DX)(SI*8), K1, Z1
+	VBROADCASTSD constants<>+1232(SB), Z2
+	VMAXPD       Z1, Z2, Z3
+	VBROADCASTSD constants<>+368(SB), Z5
+	VMAXPD       Z3, Z5, Z3
+	VBROADCASTSD constants<>+376(SB), Z5
+	VMINPD       Z3, Z5, Z3
+	VBROADCASTSD constants<>+384(SB), Z5
+	VBROADCASTSD constants<>+392(SB), Z6
+	VMOVAPS      Z3, Z7
+	VFMADD213PD  Z5, Z6, Z7
+	VSUBPD       Z5, Z7, Z5
+	VBROADCASTSD constants<>+400(SB), Z6
+	VBROADCASTSD constants<>+408(SB), Z7
+	VMOVAPS      Z5, Z8
+	VFNMADD213PD Z3, Z7, Z8
+	VMOVAPS      Z5, Z3
+	VFNMADD213PD Z8, Z6, Z3
+	VBROADCASTSD constants<>+416(SB), Z6
+	VBROADCASTSD constants<>+424(SB), Z7
+	VMOVAPS      Z6, Z6
+	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD constants<>+432(SB), Z7
+	VMOVAPS      Z6, Z6
+	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD constants<>+440(SB), Z7
+	VMOVAPS      Z6, Z6
+	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD constants<>+448(SB), Z7
+	VMOVAPS      Z6, Z6
+	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD constants<>+456(SB), Z7
+	VMOVAPS      Z6, Z6
+	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD constants<>+464(SB), Z7
+	VMOVAPS      Z6, Z6
+	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD constants<>+472(SB), Z7
+	VMOVAPS      Z6, Z6
+	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD constants<>+480(SB), Z7
+	VMOVAPS      Z6, Z6
+	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD constants<>+488(SB), Z7
+	VMOVAPS      Z6, Z6
+	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD constants<>+496(SB), Z7
+	VMOVAPS      Z6, Z6
+	VFMADD213PD  Z7, Z3, Z6
+	VMULPD       Z3, Z3, Z7
+	VMOVAPS      Z6, Z6
+	VFMADD213PD  Z3, Z7, Z6
+	VBROADCASTSD constants<>+504(SB), Z3
+	VADDPD       Z3, Z6, Z3
+	VSCALEFPD    Z5, Z3, Z3
+	VCMPPD       $0x11, Z2, Z1, K2
+	VBROADCASTSD constants<>+8(SB), Z1
+	VBLENDMPD    Z1, Z3, K2, Z4
+	VMOVUPD.Z    (CX)(SI*8), K1, Z1
+	VMOVAPS      Z4, Z2
+	VFNMADD213PD Z1, Z0, Z2
+	VMOVUPD      Z2, K1, (AX)(SI*8)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func exponentialsFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·exponentialsFloat64AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         k+40(FP), DX
+	VMOVSD       (DX), X0
+	VBROADCASTSD X0, Z0
+	VMOVSD       8(DX), X6
+	VBROADCASTSD X6, Z6
+	VBROADCASTSD constants<>+8(SB), Z7
+	VBROADCASTSD constants<>+8(SB), Z8
+	MOVQ         n+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS      (CX)(BX*8), Z9
+	VMOVUPS      64(CX)(BX*8), Z10
+	VSUBPD       Z0, Z9, Z9
+	VSUBPD       Z0, Z10, Z10
+	VBROADCASTSD constants<>+1232(SB), Z11
+	VMAXPD       Z9, Z11, Z12
+	VMAXPD       Z10, Z11, Z13
+	VBROADCASTSD constants<>+368(SB), Z14
+	VMAXPD       Z12, Z14, Z12
+	VMAXPD       Z13, Z14, Z13
+	VBROADCASTSD constants<>+376(SB), Z14
+	VMINPD       Z12, Z14, Z12
+	VMINPD       Z13, Z14, Z13
+	VBROADCASTSD constants<>+384(SB), Z14
+	VBROADCASTSD constants<>+392(SB), Z15
+	VMOVAPS      Z12, Z16
+	VFMADD213PD  Z14, Z15, Z16
+	VMOVAPS      Z13, Z17
+	VFMADD213PD  Z14, Z15, Z17
+	VSUBPD       Z14, Z16, Z15
+	VSUBPD       Z14, Z17, Z14
+	VBROADCASTSD constants<>+400(SB), Z16
+	VBROADCASTSD constants<>+408(SB), Z17
+	VMOVAPS      Z15, Z18
+	VFNMADD213PD Z12, Z17, Z18
+	VMOVAPS      Z14, Z12
+	VFNMADD213PD Z13, Z17, Z12
+	VMOVAPS      Z15, Z13
+	VFNMADD213PD Z18, Z16, Z13
+	VMOVAPS      Z14, Z17
+	VFNMADD213PD Z12, Z16, Z17
+	VBROADCASTSD constants<>+416(SB), Z12
+	VBROADCASTSD constants<>+424(SB), Z16
+	VMOVAPS      Z12, Z18
+	VFMADD213PD  Z16, Z13, Z18
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z16, Z17, Z12
+	VBROADCASTSD constants<>+432(SB), Z16
+	VMOVAPS      Z18, Z18
+	VFMADD213PD  Z16, Z13, Z18
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z16, Z17, Z12
+	VBROADCASTSD constants<>+440(SB), Z16
+	VMOVAPS      Z18, Z18
+	VFMADD213PD  Z16, Z13, Z18
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z16, Z17, Z12
+	VBROADCASTSD constants<>+448(SB), Z16
+	VMOVAPS      Z18, Z18
+	VFMADD213PD  Z16, Z13, Z18
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z16, Z17, Z12
+	VBROADCASTSD constants<>+456(SB), Z16
+	VMOVAPS      Z18, Z18
+	VFMADD213PD  Z16, Z13, Z18
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z16, Z17, Z12
+	VBROADCASTSD constants<>+464(SB), Z16
+	VMOVAPS      Z18, Z18
+	VFMADD213PD  Z16, Z13, Z18
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z16, Z17, Z12
+	VBROADCASTSD constants<>+472(SB), Z16
+	VMOVAPS      Z18, Z18
+	VFMADD213PD  Z16, Z13, Z18
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z16, Z17, Z12
+	VBROADCASTSD constants<>+480(SB), Z16
+	VMOVAPS      Z18, Z18
+	VFMADD213PD  Z16, Z13, Z18
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z16, Z17, Z12
+	VBROADCASTSD constants<>+488(SB), Z16
+	VMOVAPS      Z18, Z18
+	VFMADD213PD  Z16, Z13, Z18
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z16, Z17, Z12
+	VBROADCASTSD constants<>+496(SB), Z16
+	VMOVAPS      Z18, Z18
+	VFMADD213PD  Z16, Z13, Z18
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z16, Z17, Z12
+	VMULPD       Z13, Z13, Z16
+	VMULPD       Z17, Z17, Z19
+	VMOVAPS      Z18, Z18
+	VFMADD213PD  Z13, Z16, Z18
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z17, Z19, Z12
+	VBROADCASTSD constants<>+504(SB), Z13
+	VADDPD       Z13, Z18, Z16
+	VADDPD       Z13, Z12, Z12
+	VSCALEFPD    Z15, Z16, Z13
+	VSCALEFPD    Z14, Z12, Z12
+	VCMPPD       $0x11, Z11, Z9, K1
+	VCMPPD       $0x11, Z11, Z10, K2
+	VBROADCASTSD constants<>+8(SB), Z9
+	VBLENDMPD    Z9, Z13, K1, Z1
+	VBLENDMPD    Z9, Z12, K2, Z2
+	VMULPD       Z6, Z1, Z9
+	VMULPD       Z6, Z2, Z10
+	VMOVUPS      Z9, (AX)(BX*8)
+	VMOVUPS      Z10, 64(AX)(BX*8)
+	VADDPD       Z9, Z7, Z7
+	VADDPD       Z10, Z8, Z8
+	VMOVAPS      Z7, Z7
+	VMOVAPS      Z8, Z8
+	ADDQ         $0x10, BX
+	SUBQ         $0x10, DX
+	CMPQ         DX, $0x10
+	JGE          several
+
+severalDone:
+	CMPQ DX, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS      (CX)(BX*8), Z1
+	VSUBPD       Z0, Z1, Z1
+	VBROADCASTSD constants<>+1232(SB), Z2
+	VMAXPD       Z1, Z2, Z9
+	VBROADCASTSD constants<>+368(SB), Z10
+	VMAXPD       Z9, Z10, Z9
+	VBROADCASTSD constants<>+376(SB), Z10
+	VMINPD       Z9, Z10, Z9
+	VBROADCASTSD constants<>+384(SB), Z10
+	VBROADCASTSD constants<>+392(SB), Z11
+	VMOVAPS      Z9, Z12
+	VFMADD213PD  Z10, Z11, Z12
+	VSUBPD       Z10, Z12, Z10
+	VBROADCASTSD constants<>+400(SB), Z11
+	VBROADCASTSD constants<>+408(SB), Z12
+	VMOVAPS      Z10, Z13
+	VFNMADD213PD Z9, Z12, Z13
+	VMOVAPS      Z10, Z9
+	VFNMADD213PD Z13, Z11, Z9
+	VBROADCASTSD constants<>+416(SB), Z11
+	VBROADCASTSD constants<>+424(SB), Z12
+	VMOVAPS      Z11, Z11
+	VFMADD213PD  Z12, Z9, Z11
+	VBROADCASTSD constants<>+432(SB), Z12
+	VMOVAPS      Z11, Z11
+	VFMADD213PD  Z12, Z9, Z11
+	VBROADCASTSD constants<>+440(SB), Z12
+	VMOVAPS      Z11, Z11
+	VFMADD213PD  Z12, Z9, Z11
+	VBROADCASTSD constants<>+448(SB), Z12
+	VMOVAPS      Z11, Z11
+	VFMADD213PD  Z12, Z9, Z11
+	VBROADCASTSD constants<>+456(SB), Z12
+	VMOVAPS      Z11, Z11
+	VFMADD213PD  Z12, Z9, Z11
+	VBROADCASTSD constants<>+464(SB), Z12
+	VMOVAPS      Z11, Z11
+	VFMADD213PD  Z12, Z9, Z11
+	VBROADCASTSD constants<>+472(SB), Z12
+	VMOVAPS      Z11, Z11
+	VFMADD213PD  Z12, Z9, Z11
+	VBROADCASTSD constants<>+480(SB), Z12
+	VMOVAPS      Z11, Z11
+	VFMADD213PD  Z12, Z9, Z11
+	VBROADCASTSD constants<>+488(SB), Z12
+	VMOVAPS      Z11, Z11
+	VFMADD213PD  Z12, Z9, Z11
+	VBROADCASTSD constants<>+496(SB), Z12
+	VMOVAPS      Z11, Z11
+	VFMADD213PD  Z12, Z9, Z11
+	VMULPD       Z9, Z9, Z12
+	VMOVAPS      Z11, Z11
+	VFMADD213PD  Z9, Z12, Z11
+	VBROADCASTSD constants<>+504(SB), Z9
+	VADDPD       Z9, Z11, Z9
+	VSCALEFPD    Z10, Z9, Z9
+	VCMPPD       $0x11, Z2, Z1, K1
+	VBROADCASTSD constants<>+8(SB), Z1
+	VBLENDMPD    Z1, Z9, K1, Z3
+	VMULPD       Z6, Z3, Z1
+	VMOVUPS      Z1, (AX)(BX*8)
+	VADDPD       Z1, Z7, Z1
+	VMOVAPS      Z1, Z7
+	ADDQ         $0x08, BX
+	SUBQ         $0x08, DX
+	CMPQ         DX, $0x08
+	JGE          single
+
+singleDone:
+	TESTQ        DX, DX
+	JZ           done
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (CX)(BX*8), K1, Z1
+	VSUBPD       Z0, Z1, Z0
+	VBROADCASTSD constants<>+1232(SB), Z1
+	VMAXPD       Z0, Z1, Z2
+	VBROADCASTSD constants<>+368(SB), Z3
+	VMAXPD       Z2, Z3, Z2
+	VBROADCASTSD constants<>+376(SB), Z3
+	VMINPD       Z2, Z3, Z2
+	VBROADCASTSD constants<>+384(SB), Z3
+	VBROADCASTSD constants<>+392(SB), Z9
+	VMOVAPS      Z2, Z10
+	VFMADD213PD  Z3, Z9, Z10
+	VSUBPD       Z3, Z10, Z3
+	VBROADCASTSD constants<>+400(SB), Z9
+	VBROADCASTSD constants<>+408(SB), Z10
+	VMOVAPS      Z3, Z11
+	VFNMADD213PD Z2, Z10, Z11
+	VMOVAPS      Z3, Z2
+	VFNMADD213PD Z11, Z9, Z2
+	VBROADCASTSD constants<>+416(SB), Z9
+	VBROADCASTSD constants<>+424(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z2, Z9
+	VBROADCASTSD constants<>+432(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z2, Z9
+	VBROADCASTSD constants<>+440(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z2, Z9
+	VBROADCASTSD constants<>+448(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z2, Z9
+	VBROADCASTSD constants<>+456(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z2, Z9
+	VBROADCASTSD constants<>+464(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z2, Z9
+	VBROADCASTSD constants<>+472(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z2, Z9
+	VBROADCASTSD constants<>+480(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z2, Z9
+	VBROADCASTSD constants<>+488(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z2, Z9
+	VBROADCASTSD constants<>+496(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z2, Z9
+	VMULPD       Z2, Z2, Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z2, Z10, Z9
+	VBROADCASTSD constants<>+504(SB), Z2
+	VADDPD       Z2, Z9, Z2
+	VSCALEFPD    Z3, Z2, Z2
+	VCMPPD       $0x11, Z1, Z0, K2
+	VBROADCASTSD constants<>+8(SB), Z0
+	VBLENDMPD    Z0, Z2, K2, Z4
+	VMULPD       Z6, Z4, Z0
+	VMOVUPD      Z0, K1, (AX)(BX*8)
+	VBROADCASTSD constants<>+8(SB), Z1
+	VBLENDMPD    Z0, Z1, K1, Z5
+	VADDPD       Z5, Z7, Z0
+	VMOVAPS      Z0, Z7
+
+done:
+	VADDPD     Z8, Z7, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, x+48(FP)
+	MOVQ       $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func momentsFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·momentsFloat64AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         k+40(FP), CX
+	VMOVSD       (CX), X0
+	VBROADCASTSD X0, Z0
+	VBROADCASTSD constants<>+8(SB), Z3
+	VBROADCASTSD constants<>+8(SB), Z4
+	VBROADCASTSD constants<>+8(SB), Z5
+	VBROADCASTSD constants<>+8(SB), Z6
+	MOVQ         n+32(FP), CX
+	XORQ         DX, DX
+	CMPQ         CX, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS (AX)(DX*8), Z7
+	VMOVUPS 64(AX)(DX*8), Z8
+	VSUBPD  Z0, Z7, Z7
+	VSUBPD  Z0, Z8, Z8
+	VADDPD  Z7, Z3, Z3
+	VADDPD  Z8, Z4, Z4
+	VMOVAPS Z3, Z3
+	VMOVAPS Z4, Z4
+	VMULPD  Z7, Z7, Z7
+	VMULPD  Z8, Z8, Z8
+	VADDPD  Z7, Z5, Z5
+	VADDPD  Z8, Z6, Z6
+	VMOVAPS Z5, Z5
+	VMOVAPS Z6, Z6
+	ADDQ    $0x10, DX
+	SUBQ    $0x10, CX
+	CMPQ    CX, $0x10
+	JGE     several
+
+severalDone:
+	CMPQ CX, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS (AX)(DX*8), Z7
+	VSUBPD  Z0, Z7, Z7
+	VADDPD  Z7, Z3, Z3
+	VMOVAPS Z3, Z3
+	VMULPD  Z7, Z7, Z7
+	VADDPD  Z7, Z5, Z5
+	VMOVAPS Z5, Z5
+	ADDQ    $0x08, DX
+	SUBQ    $0x08, CX
+	CMPQ    CX, $0x08
+	JGE     single
+
+singleDone:
+	TESTQ        CX, CX
+	JZ           done
+	MOVQ         $-1, BX
+	BZHIQ        CX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPD.Z    (AX)(DX*8), K1, Z7
+	VSUBPD       Z0, Z7, Z0
+	VBROADCASTSD constants<>+8(SB), Z7
+	VBLENDMPD    Z0, Z7, K1, Z1
+	VADDPD       Z1, Z3, Z1
+	VMOVAPS      Z1, Z3
+	VMULPD       Z0, Z0, Z0
+	VBROADCASTSD constants<>+8(SB), Z1
+	VBLENDMPD    Z0, Z1, K1, Z2
+	VADDPD       Z2, Z5, Z0
+	VMOVAPS      Z0, Z5
+
+done:
+	VADDPD     Z4, Z3, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, x+48(FP)
+	VADDPD     Z6, Z5, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func normalizeFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·normalizeFloat64AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         d+24(FP), BX
+	MOVQ         k+40(FP), SI
+	VMOVSD       (SI), X0
+	VBROADCASTSD X0, Z0
+	VMOVSD       8(SI), X1
+	VBROADCASTSD X1, Z1
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS     (CX)(DI*8), Z2
+	VMOVUPS     64(CX)(DI*8), Z3
+	VSUBPD      Z0, Z2, Z2
+	VSUBPD      Z0, Z3, Z3
+	VMULPD      Z1, Z2, Z2
+	VMULPD      Z1, Z3, Z3
+	VMOVUPS     (DX)(DI*8), Z4
+	VMOVUPS     64(DX)(DI*8), Z5
+	VMOVUPS     (BX)(DI*8), Z6
+	VMOVUPS     64(BX)(DI*8), Z7
+	VMOVAPS     Z2, Z2
+	VFMADD213PD Z6, Z4, Z2
+	VMOVAPS     Z3, Z3
+	VFMADD213PD Z7, Z5, Z3
+	VMOVUPS     Z2, (AX)(DI*8)
+	VMOVUPS     Z3, 64(AX)(DI*8)
+	ADDQ        $0x10, DI
+	SUBQ        $0x10, SI
+	CMPQ        SI, $0x10
+	JGE         several
+
+severalDone:
+	CMPQ SI, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS     (CX)(DI*8), Z2
+	VSUBPD      Z0, Z2, Z2
+	VMULPD      Z1, Z2, Z2
+	VMOVUPS     (DX)(DI*8), Z3
+	VMOVUPS     (BX)(DI*8), Z4
+	VMOVAPS     Z2, Z2
+	VFMADD213PD Z4, Z3, Z2
+	VMOVUPS     Z2, (AX)(DI*8)
+	ADDQ        $0x08, DI
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x08
+	JGE         single
+
+singleDone:
+	TESTQ       SI, SI
+	JZ          done
+	MOVQ        $-1, R8
+	BZHIQ       SI, R8, R8
+	KMOVW       R8, K1
+	VMOVUPD.Z   (CX)(DI*8), K1, Z2
+	VSUBPD      Z0, Z2, Z0
+	VMULPD      Z1, Z0, Z0
+	VMOVUPD.Z   (DX)(DI*8), K1, Z1
+	VMOVUPD.Z   (BX)(DI*8), K1, Z2
+	VMOVAPS     Z0, Z0
+	VFMADD213PD Z2, Z1, Z0
+	VMOVUPD     Z0, K1, (AX)(DI*8)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func normalizeSumsFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·normalizeSumsFloat64AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         k+40(FP), BX
+	VMOVSD       (BX), X0
+	VBROADCASTSD X0, Z0
+	VMOVSD       8(BX), X3
+	VBROADCASTSD X3, Z3
+	VBROADCASTSD constants<>+8(SB), Z4
+	VBROADCASTSD constants<>+8(SB), Z5
+	VBROADCASTSD constants<>+8(SB), Z6
+	VBROADCASTSD constants<>+8(SB), Z7
+	MOVQ         n+32(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS (AX)(SI*8), Z8
+	VMOVUPS 64(AX)(SI*8), Z9
+	VMOVUPS (DX)(SI*8), Z10
+	VMOVUPS 64(DX)(SI*8), Z11
+	VMULPD  Z10, Z8, Z8
+	VMULPD  Z11, Z9, Z9
+	VADDPD  Z8, Z4, Z4
+	VADDPD  Z9, Z5, Z5
+	VMOVAPS Z4, Z4
+	VMOVAPS Z5, Z5
+	VMOVUPS (CX)(SI*8), Z10
+	VMOVUPS 64(CX)(SI*8), Z11
+	VSUBPD  Z0, Z10, Z10
+	VSUBPD  Z0, Z11, Z11
+	VMULPD  Z3, Z10, Z10
+	VMULPD  Z3, Z11, Z11
+	VMULPD  Z10, Z8, Z8
+	VMULPD  Z11, Z9, Z9
+	VADDPD  Z8, Z6, Z6
+	VADDPD  Z9, Z7, Z7
+	VMOVAPS Z6, Z6
+	VMOVAPS Z7, Z7
+	ADDQ    $0x10, SI
+	SUBQ    $0x10, BX
+	CMPQ    BX, $0x10
+	JGE     several
+
+severalDone:
+	CMPQ BX, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS (AX)(SI*8), Z8
+	VMOVUPS (DX)(SI*8), Z9
+	VMULPD  Z9, Z8, Z8
+	VADDPD  Z8, Z4, Z4
+	VMOVAPS Z4, Z4
+	VMOVUPS (CX)(SI*8), Z9
+	VSUBPD  Z0, Z9, Z9
+	VMULPD  Z3, Z9, Z9
+	VMULPD  Z9, Z8, Z8
+	VADDPD  Z8, Z6, Z6
+	VMOVAPS Z6, Z6
+	ADDQ    $0x08, SI
+	SUBQ    $0x08, BX
+	CMPQ    BX, $0x08
+	JGE     single
+
+singleDone:
+	TESTQ        BX, BX
+	JZ           done
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, DI
+	KMOVW        DI, K1
+	VMOVUPD.Z    (AX)(SI*8), K1, Z8
+	VMOVUPD.Z    (DX)(SI*8), K1, Z9
+	VMULPD       Z9, Z8, Z8
+	VBROADCASTSD constants<>+8(SB), Z9
+	VBLENDMPD    Z8, Z9, K1, Z1
+	VADDPD       Z1, Z4, Z1
+	VMOVAPS      Z1, Z4
+	VMOVUPD.Z    (CX)(SI*8), K1, Z1
+	VSUBPD       Z0, Z1, Z0
+	VMULPD       Z3, Z0, Z0
+	VMULPD       Z0, Z8, Z0
+	VBROADCASTSD constants<>+8(SB), Z1
+	VBLENDMPD    Z0, Z1, K1, Z2
+	VADDPD       Z2, Z6, Z0
+	VMOVAPS      Z0, Z6
+
+done:
+	VADDPD     Z5, Z4, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, x+48(FP)
+	VADDPD     Z7, Z6, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func normalizeGradFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·normalizeGradFloat64AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         d+24(FP), BX
+	MOVQ         k+40(FP), SI
+	VMOVSD       (SI), X0
+	VBROADCASTSD X0, Z0
+	VMOVSD       8(SI), X1
+	VBROADCASTSD X1, Z1
+	VMOVSD       16(SI), X2
+	VBROADCASTSD X2, Z2
+	VMOVSD       24(SI), X3
+	VBROADCASTSD X3, Z3
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS      (CX)(DI*8), Z4
+	VMOVUPS      64(CX)(DI*8), Z5
+	VMOVUPS      (BX)(DI*8), Z6
+	VMOVUPS      64(BX)(DI*8), Z7
+	VMULPD       Z6, Z4, Z4
+	VMULPD       Z7, Z5, Z5
+	VSUBPD       Z2, Z4, Z4
+	VSUBPD       Z2, Z5, Z5
+	VMOVUPS      (DX)(DI*8), Z6
+	VMOVUPS      64(DX)(DI*8), Z7
+	VSUBPD       Z0, Z6, Z6
+	VSUBPD       Z0, Z7, Z7
+	VMULPD       Z1, Z6, Z6
+	VMULPD       Z1, Z7, Z7
+	VMOVAPS      Z6, Z6
+	VFNMADD213PD Z4, Z3, Z6
+	VMOVAPS      Z7, Z4
+	VFNMADD213PD Z5, Z3, Z4
+	VMULPD       Z1, Z6, Z5
+	VMULPD       Z1, Z4, Z4
+	VMOVUPS      Z5, (AX)(DI*8)
+	VMOVUPS      Z4, 64(AX)(DI*8)
+	ADDQ         $0x10, DI
+	SUBQ         $0x10, SI
+	CMPQ         SI, $0x10
+	JGE          several
+
+severalDone:
+	CMPQ SI, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS      (CX)(DI*8), Z4
+	VMOVUPS      (BX)(DI*8), Z5
+	VMULPD       Z5, Z4, Z4
+	VSUBPD       Z2, Z4, Z4
+	VMOVUPS      (DX)(DI*8), Z5
+	VSUBPD       Z0, Z5, Z5
+	VMULPD       Z1, Z5, Z5
+	VMOVAPS      Z5, Z5
+	VFNMADD213PD Z4, Z3, Z5
+	VMULPD       Z1, Z5, Z4
+	VMOVUPS      Z4, (AX)(DI*8)
+	ADDQ         $0x08, DI
+	SUBQ         $0x08, SI
+	CMPQ         SI, $0x08
+	JGE          single
+
+singleDone:
+	TESTQ        SI, SI
+	JZ           done
+	MOVQ         $-1, R8
+	BZHIQ        SI, R8, R8
+	KMOVW        R8, K1
+	VMOVUPD.Z    (CX)(DI*8), K1, Z4
+	VMOVUPD.Z    (BX)(DI*8), K1, Z5
+	VMULPD       Z5, Z4, Z4
+	VSUBPD       Z2, Z4, Z2
+	VMOVUPD.Z    (DX)(DI*8), K1, Z4
+	VSUBPD       Z0, Z4, Z0
+	VMULPD       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+	VFNMADD213PD Z2, Z3, Z0
+	VMULPD       Z1, Z0, Z0
+	VMOVUPD      Z0, K1, (AX)(DI*8)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func weightGradFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·weightGradFloat64AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         d+24(FP), BX
+	MOVQ         k+40(FP), SI
+	VMOVSD       (SI), X0
+	VBROADCASTSD X0, Z0
+	VMOVSD       8(SI), X1
+	VBROADCASTSD X1, Z1
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS     (DX)(DI*8), Z2
+	VMOVUPS     64(DX)(DI*8), Z3
+	VMOVUPS     (BX)(DI*8), Z4
+	VMOVUPS     64(BX)(DI*8), Z5
+	VSUBPD      Z0, Z4, Z4
+	VSUBPD      Z0, Z5, Z5
+	VMULPD      Z1, Z4, Z4
+	VMULPD      Z1, Z5, Z5
+	VMOVUPS     (AX)(DI*8), Z6
+	VMOVUPS     64(AX)(DI*8), Z7
+	VMOVAPS     Z4, Z4
+	VFMADD213PD Z6, Z2, Z4
+	VMOVAPS     Z5, Z5
+	VFMADD213PD Z7, Z3, Z5
+	VMOVUPS     Z4, (AX)(DI*8)
+	VMOVUPS     Z5, 64(AX)(DI*8)
+	VMOVUPS     (CX)(DI*8), Z4
+	VMOVUPS     64(CX)(DI*8), Z5
+	VADDPD      Z2, Z4, Z2
+	VADDPD      Z3, Z5, Z3
+	VMOVUPS     Z2, (CX)(DI*8)
+	VMOVUPS     Z3, 64(CX)(DI*8)
+	ADDQ        $0x10, DI
+	SUBQ        $0x10, SI
+	CMPQ        SI, $0x10
+	JGE         several
+
+severalDone:
+	CMPQ SI, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS     (DX)(DI*8), Z2
+	VMOVUPS     (BX)(DI*8), Z3
+	VSUBPD      Z0, Z3, Z3
+	VMULPD      Z1, Z3, Z3
+	VMOVUPS     (AX)(DI*8), Z4
+	VMOVAPS     Z3, Z3
+	VFMADD213PD Z4, Z2, Z3
+	VMOVUPS     Z3, (AX)(DI*8)
+	VMOVUPS     (CX)(DI*8), Z3
+	VADDPD      Z2, Z3, Z2
+	VMOVUPS     Z2, (CX)(DI*8)
+	ADDQ        $0x08, DI
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x08
+	JGE         single
+
+singleDone:
+	TESTQ       SI, SI
+	JZ          done
+	MOVQ        $-1, R8
+	BZHIQ       SI, R8, R8
+	KMOVW       R8, K1
+	VMOVUPD.Z   (DX)(DI*8), K1, Z2
+	VMOVUPD.Z   (BX)(DI*8), K1, Z3
+	VSUBPD      Z0, Z3, Z0
+	VMULPD      Z1, Z0, Z0
+	VMOVUPD.Z   (AX)(DI*8), K1, Z1
+	VMOVAPS     Z0, Z0
+	VFMADD213PD Z1, Z2, Z0
+	VMOVUPD     Z0, K1, (AX)(DI*8)
+	VMOVUPD.Z   (CX)(DI*8), K1, Z0
+	VADDPD      Z2, Z0, Z0
+	VMOVUPD     Z0, K1, (CX)(DI*8)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func combineFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·combineFloat64AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         k+40(FP), BX
+	VMOVSD       (BX), X0
+	VBROADCASTSD X0, Z0
+	VMOVSD       8(BX), X1
+	VBROADCASTSD X1, Z1
+	MOVQ         n+32(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS     (CX)(SI*8), Z2
+	VMOVUPS     64(CX)(SI*8), Z3
+	VMOVUPS     (DX)(SI*8), Z4
+	VMOVUPS     64(DX)(SI*8), Z5
+	VMULPD      Z1, Z4, Z4
+	VMULPD      Z1, Z5, Z5
+	VMOVAPS     Z2, Z2
+	VFMADD213PD Z4, Z0, Z2
+	VMOVAPS     Z3, Z3
+	VFMADD213PD Z5, Z0, Z3
+	VMOVUPS     Z2, (AX)(SI*8)
+	VMOVUPS     Z3, 64(AX)(SI*8)
+	ADDQ        $0x10, SI
+	SUBQ        $0x10, BX
+	CMPQ        BX, $0x10
+	JGE         several
+
+severalDone:
+	CMPQ BX, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS     (CX)(SI*8), Z2
+	VMOVUPS     (DX)(SI*8), Z3
+	VMULPD      Z1, Z3, Z3
+	VMOVAPS     Z2, Z2
+	VFMADD213PD Z3, Z0, Z2
+	VMOVUPS     Z2, (AX)(SI*8)
+	ADDQ        $0x08, SI
+	SUBQ        $0x08, BX
+	CMPQ        BX, $0x08
+	JGE         single
+
+singleDone:
+	TESTQ       BX, BX
+	JZ          done
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
+	VMOVUPD.Z   (CX)(SI*8), K1, Z2
+	VMOVUPD.Z   (DX)(SI*8), K1, Z3
+	VMULPD      Z1, Z3, Z1
+	VMOVAPS     Z2, Z2
+	VFMADD213PD Z1, Z0, Z2
+	VMOVUPD     Z2, K1, (AX)(SI*8)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func adamFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·adamFloat64AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         c+16(FP), DX
+	MOVQ         d+24(FP), BX
+	MOVQ         k+40(FP), SI
+	VMOVSD       (SI), X0
+	VBROADCASTSD X0, Z0
+	VMOVSD       8(SI), X1
+	VBROADCASTSD X1, Z1
+	VMOVSD       16(SI), X2
+	VBROADCASTSD X2, Z2
+	VMOVSD       24(SI), X3
+	VBROADCASTSD X3, Z3
+	VMOVSD       32(SI), X4
+	VBROADCASTSD X4, Z4
+	VMOVSD       40(SI), X5
+	VBROADCASTSD X5, Z5
+	VMOVSD       48(SI), X6
+	VBROADCASTSD X6, Z6
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x08
+	JL           singleDone
+
+single:
+	VMOVUPS      (AX)(DI*8), Z7
+	VMOVUPS      (CX)(DI*8), Z8
+	VMOVUPS      (BX)(DI*8), Z9
+	VMOVAPS      Z7, Z10
+	VFMADD213PD  Z9, Z0, Z10
+	VSUBPD       Z8, Z10, Z9
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z8, Z1, Z9
+	VMULPD       Z3, Z10, Z8
+	VMOVUPS      (DX)(DI*8), Z11
+	VMULPD       Z2, Z11, Z11
+	VMOVAPS      Z8, Z8
+	VFMADD213PD  Z11, Z10, Z8
+	VMOVUPS      Z9, (CX)(DI*8)
+	VMOVUPS      Z8, (DX)(DI*8)
+	VSQRTPD      Z8, Z8
+	VADDPD       Z6, Z8, Z8
+	VDIVPD       Z8, Z9, Z8
+	VMULPD       Z4, Z7, Z7
+	VMOVAPS      Z8, Z8
+	VFNMADD213PD Z7, Z5, Z8
+	VMOVUPS      Z8, (AX)(DI*8)
+	ADDQ         $0x08, DI
+	SUBQ         $0x08, SI
+	CMPQ         SI, $0x08
+	JGE          single
+
+singleDone:
+	TESTQ        SI, SI
+	JZ           done
+	MOVQ         $-1, R8
+	BZHIQ        SI, R8, R8
+	KMOVW        R8, K1
+	VMOVUPD.Z    (AX)(DI*8), K1, Z7
+	VMOVUPD.Z    (CX)(DI*8), K1, Z8
+	VMOVUPD.Z    (BX)(DI*8), K1, Z9
+	VMOVAPS      Z7, Z10
+	VFMADD213PD  Z9, Z0, Z10
+	VSUBPD       Z8, Z10, Z0
+	VMOVAPS      Z0, Z0
+	VFMADD213PD  Z8, Z1, Z0
+	VMULPD       Z3, Z10, Z1
+	VMOVUPD.Z    (DX)(DI*8), K1, Z3
+	VMULPD       Z2, Z3, Z2
+	VMOVAPS      Z1, Z1
+	VFMADD213PD  Z2, Z10, Z1
+	VMOVUPD      Z0, K1, (CX)(DI*8)
+	VMOVUPD      Z1, K1, (DX)(DI*8)
+	VSQRTPD      Z1, Z1
+	VADDPD       Z6, Z1, Z1
+	VDIVPD       Z1, Z0, Z0
+	VMULPD       Z4, Z7, Z1
+	VMOVAPS      Z0, Z0
+	VFNMADD213PD Z1, Z5, Z0
+	VMOVUPD      Z0, K1, (AX)(DI*8)
+
+done:
+	MOVQ $0x00000000, x+48(FP)
+	MOVQ $0x00000000, y+56(FP)
+	VZEROUPPER
+	RET
+
+// func copyPatchFloat64AVX512(dst uintptr, dstRow int, src uintptr, srcRow int, rows int, cols int)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·copyPatchFloat64AVX512(SB), NOSPLIT, $0-48
+	MOVQ dstRow+8(FP), AX
+	MOVQ srcRow+24(FP), CX
+	MOVQ cols+40(FP), DX
+	XORQ BX, BX
+
+strip:
+	MOVQ    dst+0(FP), DI
+	LEAQ    (DI)(BX*8), DI
+	MOVQ    src+16(FP), R8
+	LEAQ    (R8)(BX*8), R8
+	XORQ    R9, R9
+	MOVQ    $0x00000008, SI
+	CMPQ    DX, SI
+	CMOVQLT DX, SI
+	CMPQ    SI, R9
+	CMOVQLT R9, SI
+	MOVQ    $-1, R9
+	BZHIQ   SI, R9, R9
+	KMOVW   R9, K1
+	MOVQ    rows+32(FP), SI
+
+row:
+	VMOVUPD.Z (R8), K1, Z0
+	VMOVUPD   Z0, K1, (DI)
+	ADDQ      AX, DI
+	ADDQ      CX, R8
+	SUBQ      $0x01, SI
+	JG        row
+	ADDQ      $0x08, BX
+	SUBQ      $0x08, DX
+	JG        strip
+	VZEROUPPER
+	RET
+
+// func addPatchFloat64AVX512(dst uintptr, dstRow int, src uintptr, srcRow int, rows int, cols int)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·addPatchFloat64AVX512(SB), NOSPLIT, $0-48
+	MOVQ dstRow+8(FP), AX
+	MOVQ srcRow+24(FP), CX
+	MOVQ cols+40(FP), DX
+	XORQ BX, BX
+
+strip:
+	MOVQ    dst+0(FP), DI
+	LEAQ    (DI)(BX*8), DI
+	MOVQ    src+16(FP), R8
+	LEAQ    (R8)(BX*8), R8
+	XORQ    R9, R9
+	MOVQ    $0x00000008, SI
+	CMPQ    DX, SI
+	CMOVQLT DX, SI
+	CMPQ    SI, R9
+	CMOVQLT R9, SI
+	MOVQ    $-1, R9
+	BZHIQ   SI, R9, R9
+	KMOVW   R9, K1
+	MOVQ    rows+32(FP), SI
+
+row:
+	VMOVUPD.Z (R8), K1, Z0
+	VMOVUPD.Z (DI), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (DI)
+	ADDQ      AX, DI
+	ADDQ      CX, R8
+	SUBQ      $0x01, SI
+	JG        row
+	ADDQ      $0x08, BX
+	SUBQ      $0x08, DX
+	JG        strip
+	VZEROUPPER
+	RET
+
+// func poolPairsAVX512(dst uintptr, chosen uintptr, src uintptr, srcRow int, rows int, cols int)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·poolPairsAVX512(SB), NOSPLIT, $0-48
+	MOVQ    srcRow+24(FP), AX
+	MOVQ    cols+40(FP), CX
+	MOVQ    chosen+8(FP), DX
+	SHLQ    $0x02, CX
+	VMOVUPS constants<>+1480(SB), Z0
+	MOVQ    cols+40(FP), BX
+	XORQ    SI, SI
+
+strip:
+	XORQ    R8, R8
+	MOVQ    $0x00000010, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
+	CMPQ    DI, R8
+	CMOVQLT R8, DI
+	MOVQ    $-1, R8
+	BZHIQ   DI, R8, R8
+	KMOVW   R8, K1
+	ADDQ    DI, DI
+	XORQ    R9, R9
+	MOVQ    $0x00000010, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+	CMPQ    R8, R9
+	CMOVQLT R9, R8
+	MOVQ    $-1, R9
+	BZHIQ   R8, R9, R9
+	KMOVW   R9, K2
+	SUBQ    $0x10, DI
+	XORQ    R9, R9
+	MOVQ    $0x00000010, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+	CMPQ    R8, R9
+	CMOVQLT R9, R8
+	MOVQ    $-1, DI
+	BZHIQ   R8, DI, DI
+	KMOVW   DI, K3
+	MOVQ    dst+0(FP), R8
+	LEAQ    (R8)(SI*4), R8
+	MOVQ    chosen+8(FP), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    src+16(FP), R10
+	LEAQ    (R10)(SI*8), R10
+	MOVQ    rows+32(FP), DI
+
+row:
+	VMOVUPS.Z    (R10), K2, Z1
+	VMOVUPS.Z    64(R10), K3, Z2
+	VSHUFPS      $0x88, Z2, Z1, Z3
+	VSHUFPS      $0xdd, Z2, Z1, Z1
+	ADDQ         AX, R10
+	VMOVUPS.Z    (R10), K2, Z2
+	VMOVUPS.Z    64(R10), K3, Z10
+	VSHUFPS      $0x88, Z10, Z2, Z11
+	VSHUFPS      $0xdd, Z10, Z2, Z2
+	ADDQ         AX, R10
+	VBROADCASTSS constants<>+8(SB), Z10
+	VCMPPS       $0x1e, Z3, Z1, K4
+	VCMPPS       $0x03, Z1, Z1, K5
+	KORW         K4, K5, K4
+	VBLENDMPS    Z1, Z3, K4, Z4
+	VBROADCASTSS constants<>+1144(SB), Z1
+	VBLENDMPS    Z1, Z10, K4, Z5
+	VCMPPS       $0x1e, Z4, Z11, K4
+	VCMPPS       $0x03, Z11, Z11, K5
+	KORW         K4, K5, K4
+	VBLENDMPS    Z11, Z4, K4, Z6
+	VBROADCASTSS constants<>+1240(SB), Z1
+	VBLENDMPS    Z1, Z5, K4, Z7
+	VCMPPS       $0x1e, Z6, Z2, K4
+	VCMPPS       $0x03, Z2, Z2, K5
+	KORW         K4, K5, K4
+	VBLENDMPS    Z2, Z6, K4, Z8
+	VBROADCASTSS constants<>+1248(SB), Z1
+	VBLENDMPS    Z1, Z7, K4, Z9
+	VPERMPD      Z8, Z0, Z1
+	VMOVUPS      Z1, K1, (R8)
+	TESTQ        DX, DX
+	JZ           unwanted
+	VPERMPD      Z9, Z0, Z1
+	VMOVUPS      Z1, K1, (R9)
+
+unwanted:
+	ADDQ CX, R8
+	ADDQ CX, R9
+	SUBQ $0x01, DI
+	JG   row
+	ADDQ $0x10, SI
+	SUBQ $0x10, BX
+	JG   strip
+	VZEROUPPER
+	RET
+
 // func philoxAVX512(dst uintptr, n int, seed uint64, counter uint64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·philoxAVX512(SB), NOSPLIT, $160-32
@@ -23458,79 +30456,79 @@ TEXT ·philoxAVX512(SB), NOSPLIT, $160-32
 	SHRQ         $0x20, BX
 	MOVQ         DX, (SP)
 	MOVQ         BX, 8(SP)
-	MOVQ         constants<>+1136(SB), SI
+	MOVQ         constants<>+1256(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1144(SB), SI
+	MOVQ         constants<>+1264(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 16(SP)
 	MOVQ         BX, 24(SP)
-	MOVQ         constants<>+1136(SB), SI
+	MOVQ         constants<>+1256(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1144(SB), SI
+	MOVQ         constants<>+1264(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 32(SP)
 	MOVQ         BX, 40(SP)
-	MOVQ         constants<>+1136(SB), SI
+	MOVQ         constants<>+1256(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1144(SB), SI
+	MOVQ         constants<>+1264(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 48(SP)
 	MOVQ         BX, 56(SP)
-	MOVQ         constants<>+1136(SB), SI
+	MOVQ         constants<>+1256(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1144(SB), SI
+	MOVQ         constants<>+1264(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 64(SP)
 	MOVQ         BX, 72(SP)
-	MOVQ         constants<>+1136(SB), SI
+	MOVQ         constants<>+1256(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1144(SB), SI
+	MOVQ         constants<>+1264(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 80(SP)
 	MOVQ         BX, 88(SP)
-	MOVQ         constants<>+1136(SB), SI
+	MOVQ         constants<>+1256(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1144(SB), SI
+	MOVQ         constants<>+1264(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 96(SP)
 	MOVQ         BX, 104(SP)
-	MOVQ         constants<>+1136(SB), SI
+	MOVQ         constants<>+1256(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1144(SB), SI
+	MOVQ         constants<>+1264(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 112(SP)
 	MOVQ         BX, 120(SP)
-	MOVQ         constants<>+1136(SB), SI
+	MOVQ         constants<>+1256(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1144(SB), SI
+	MOVQ         constants<>+1264(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 128(SP)
 	MOVQ         BX, 136(SP)
-	MOVQ         constants<>+1136(SB), SI
+	MOVQ         constants<>+1256(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1144(SB), SI
+	MOVQ         constants<>+1264(SB), SI
 	ADDQ         SI, BX
 	MOVQ         DX, 144(SP)
 	MOVQ         BX, 152(SP)
-	MOVQ         constants<>+1136(SB), SI
+	MOVQ         constants<>+1256(SB), SI
 	ADDQ         SI, DX
-	MOVQ         constants<>+1144(SB), SI
+	MOVQ         constants<>+1264(SB), SI
 	ADDQ         SI, BX
 	VBROADCASTSD counter+24(FP), Z0
-	VPADDQ       constants<>+1360(SB), Z0, Z0
+	VPADDQ       constants<>+1544(SB), Z0, Z0
 
 loop:
 	VMOVAPS      Z0, Z1
-	VBROADCASTSD constants<>+1424(SB), Z2
+	VBROADCASTSD constants<>+1608(SB), Z2
 	VPADDQ       Z2, Z0, Z0
 	VMOVAPS      Z0, Z2
-	VBROADCASTSD constants<>+1424(SB), Z3
+	VBROADCASTSD constants<>+1608(SB), Z3
 	VPADDQ       Z3, Z0, Z0
 	VMOVAPS      Z0, Z3
-	VBROADCASTSD constants<>+1424(SB), Z4
+	VBROADCASTSD constants<>+1608(SB), Z4
 	VPADDQ       Z4, Z0, Z0
 	VMOVAPS      Z0, Z4
-	VBROADCASTSD constants<>+1424(SB), Z5
+	VBROADCASTSD constants<>+1608(SB), Z5
 	VPADDQ       Z5, Z0, Z0
 	VPSRLQ       $0x20, Z1, Z5
 	VPSRLQ       $0x20, Z2, Z6
@@ -23538,12 +30536,12 @@ loop:
 	VPSRLQ       $0x20, Z4, Z8
 	VBROADCASTSD constants<>+8(SB), Z9
 	VBROADCASTSD constants<>+8(SB), Z10
-	VBROADCASTSD constants<>+1192(SB), Z11
+	VBROADCASTSD constants<>+1312(SB), Z11
 	VPMULUDQ     Z11, Z1, Z1
 	VPMULUDQ     Z11, Z2, Z2
 	VPMULUDQ     Z11, Z3, Z3
 	VPMULUDQ     Z11, Z4, Z4
-	VBROADCASTSD constants<>+1200(SB), Z11
+	VBROADCASTSD constants<>+1320(SB), Z11
 	VPMULUDQ     Z11, Z9, Z9
 	VBROADCASTSD (SP), Z11
 	VXORPS       Z11, Z5, Z5
@@ -23565,12 +30563,12 @@ loop:
 	VXORPS       Z12, Z10, Z12
 	VXORPS       Z13, Z10, Z13
 	VXORPS       Z14, Z10, Z10
-	VBROADCASTSD constants<>+1192(SB), Z14
+	VBROADCASTSD constants<>+1312(SB), Z14
 	VPMULUDQ     Z14, Z5, Z5
 	VPMULUDQ     Z14, Z6, Z6
 	VPMULUDQ     Z14, Z7, Z7
 	VPMULUDQ     Z14, Z8, Z8
-	VBROADCASTSD constants<>+1200(SB), Z14
+	VBROADCASTSD constants<>+1320(SB), Z14
 	VPMULUDQ     Z14, Z11, Z11
 	VPMULUDQ     Z14, Z12, Z12
 	VPMULUDQ     Z14, Z13, Z13
@@ -23598,12 +30596,12 @@ loop:
 	VXORPS       Z18, Z2, Z2
 	VXORPS       Z19, Z3, Z3
 	VXORPS       Z20, Z4, Z4
-	VBROADCASTSD constants<>+1192(SB), Z17
+	VBROADCASTSD constants<>+1312(SB), Z17
 	VPMULUDQ     Z17, Z14, Z14
 	VPMULUDQ     Z17, Z15, Z15
 	VPMULUDQ     Z17, Z16, Z16
 	VPMULUDQ     Z17, Z9, Z9
-	VBROADCASTSD constants<>+1200(SB), Z17
+	VBROADCASTSD constants<>+1320(SB), Z17
 	VPMULUDQ     Z17, Z1, Z1
 	VPMULUDQ     Z17, Z2, Z2
 	VPMULUDQ     Z17, Z3, Z3
@@ -23634,12 +30632,12 @@ loop:
 	VXORPS       Z18, Z6, Z6
 	VXORPS       Z19, Z7, Z7
 	VXORPS       Z20, Z8, Z8
-	VBROADCASTSD constants<>+1192(SB), Z17
+	VBROADCASTSD constants<>+1312(SB), Z17
 	VPMULUDQ     Z17, Z11, Z11
 	VPMULUDQ     Z17, Z12, Z12
 	VPMULUDQ     Z17, Z13, Z13
 	VPMULUDQ     Z17, Z10, Z10
-	VBROADCASTSD constants<>+1200(SB), Z17
+	VBROADCASTSD constants<>+1320(SB), Z17
 	VPMULUDQ     Z17, Z5, Z5
 	VPMULUDQ     Z17, Z6, Z6
 	VPMULUDQ     Z17, Z7, Z7
@@ -23670,12 +30668,12 @@ loop:
 	VXORPS       Z18, Z15, Z15
 	VXORPS       Z19, Z16, Z16
 	VXORPS       Z20, Z9, Z9
-	VBROADCASTSD constants<>+1192(SB), Z17
+	VBROADCASTSD constants<>+1312(SB), Z17
 	VPMULUDQ     Z17, Z1, Z1
 	VPMULUDQ     Z17, Z2, Z2
 	VPMULUDQ     Z17, Z3, Z3
 	VPMULUDQ     Z17, Z4, Z4
-	VBROADCASTSD constants<>+1200(SB), Z17
+	VBROADCASTSD constants<>+1320(SB), Z17
 	VPMULUDQ     Z17, Z14, Z14
 	VPMULUDQ     Z17, Z15, Z15
 	VPMULUDQ     Z17, Z16, Z16
@@ -23706,12 +30704,12 @@ loop:
 	VXORPS       Z18, Z12, Z12
 	VXORPS       Z19, Z13, Z13
 	VXORPS       Z20, Z10, Z10
-	VBROADCASTSD constants<>+1192(SB), Z17
+	VBROADCASTSD constants<>+1312(SB), Z17
 	VPMULUDQ     Z17, Z5, Z5
 	VPMULUDQ     Z17, Z6, Z6
 	VPMULUDQ     Z17, Z7, Z7
 	VPMULUDQ     Z17, Z8, Z8
-	VBROADCASTSD constants<>+1200(SB), Z17
+	VBROADCASTSD constants<>+1320(SB), Z17
 	VPMULUDQ     Z17, Z11, Z11
 	VPMULUDQ     Z17, Z12, Z12
 	VPMULUDQ     Z17, Z13, Z13
@@ -23742,12 +30740,12 @@ loop:
 	VXORPS       Z18, Z2, Z2
 	VXORPS       Z19, Z3, Z3
 	VXORPS       Z20, Z4, Z4
-	VBROADCASTSD constants<>+1192(SB), Z17
+	VBROADCASTSD constants<>+1312(SB), Z17
 	VPMULUDQ     Z17, Z14, Z14
 	VPMULUDQ     Z17, Z15, Z15
 	VPMULUDQ     Z17, Z16, Z16
 	VPMULUDQ     Z17, Z9, Z9
-	VBROADCASTSD constants<>+1200(SB), Z17
+	VBROADCASTSD constants<>+1320(SB), Z17
 	VPMULUDQ     Z17, Z1, Z1
 	VPMULUDQ     Z17, Z2, Z2
 	VPMULUDQ     Z17, Z3, Z3
@@ -23778,12 +30776,12 @@ loop:
 	VXORPS       Z18, Z6, Z6
 	VXORPS       Z19, Z7, Z7
 	VXORPS       Z20, Z8, Z8
-	VBROADCASTSD constants<>+1192(SB), Z17
+	VBROADCASTSD constants<>+1312(SB), Z17
 	VPMULUDQ     Z17, Z11, Z11
 	VPMULUDQ     Z17, Z12, Z12
 	VPMULUDQ     Z17, Z13, Z13
 	VPMULUDQ     Z17, Z10, Z10
-	VBROADCASTSD constants<>+1200(SB), Z17
+	VBROADCASTSD constants<>+1320(SB), Z17
 	VPMULUDQ     Z17, Z5, Z5
 	VPMULUDQ     Z17, Z6, Z6
 	VPMULUDQ     Z17, Z7, Z7
@@ -23814,12 +30812,12 @@ loop:
 	VXORPS       Z18, Z15, Z15
 	VXORPS       Z19, Z16, Z16
 	VXORPS       Z20, Z9, Z9
-	VBROADCASTSD constants<>+1192(SB), Z17
+	VBROADCASTSD constants<>+1312(SB), Z17
 	VPMULUDQ     Z17, Z1, Z1
 	VPMULUDQ     Z17, Z2, Z2
 	VPMULUDQ     Z17, Z3, Z3
 	VPMULUDQ     Z17, Z4, Z4
-	VBROADCASTSD constants<>+1200(SB), Z17
+	VBROADCASTSD constants<>+1320(SB), Z17
 	VPMULUDQ     Z17, Z14, Z14
 	VPMULUDQ     Z17, Z15, Z15
 	VPMULUDQ     Z17, Z16, Z16
@@ -23850,12 +30848,12 @@ loop:
 	VXORPS       Z18, Z12, Z12
 	VXORPS       Z19, Z13, Z13
 	VXORPS       Z20, Z10, Z10
-	VBROADCASTSD constants<>+1192(SB), Z17
+	VBROADCASTSD constants<>+1312(SB), Z17
 	VPMULUDQ     Z17, Z5, Z5
 	VPMULUDQ     Z17, Z6, Z6
 	VPMULUDQ     Z17, Z7, Z7
 	VPMULUDQ     Z17, Z8, Z8
-	VBROADCASTSD constants<>+1200(SB), Z17
+	VBROADCASTSD constants<>+1320(SB), Z17
 	VPMULUDQ     Z17, Z11, Z11
 	VPMULUDQ     Z17, Z12, Z12
 	VPMULUDQ     Z17, Z13, Z13
@@ -23886,7 +30884,7 @@ loop:
 	VXORPS       Z18, Z2, Z2
 	VXORPS       Z19, Z3, Z3
 	VXORPS       Z20, Z4, Z4
-	VBROADCASTSD constants<>+1208(SB), Z17
+	VBROADCASTSD constants<>+1328(SB), Z17
 	VANDPS       Z17, Z14, Z14
 	VANDPS       Z17, Z15, Z15
 	VANDPS       Z17, Z16, Z16
@@ -23899,7 +30897,7 @@ loop:
 	VORPS        Z12, Z15, Z12
 	VORPS        Z13, Z16, Z13
 	VORPS        Z10, Z9, Z9
-	VBROADCASTSD constants<>+1208(SB), Z10
+	VBROADCASTSD constants<>+1328(SB), Z10
 	VANDPS       Z10, Z1, Z1
 	VANDPS       Z10, Z2, Z2
 	VANDPS       Z10, Z3, Z3
@@ -23958,7 +30956,7 @@ loop:
 	VPSRLD       $0x08, Z2, Z2
 	VCVTDQ2PS    Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VBROADCASTSS constants<>+1216(SB), Z3
+	VBROADCASTSS constants<>+1336(SB), Z3
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
 	VMOVUPS      Z1, (AX)
@@ -23983,12 +30981,12 @@ loop:
 	VSHUFPS      $0x88, Z1, Z0, Z2
 	VSHUFPS      $0xdd, Z1, Z0, Z0
 	VPSRLD       $0x01, Z2, Z1
-	VBROADCASTSS constants<>+1048(SB), Z2
+	VBROADCASTSS constants<>+1144(SB), Z2
 	VORPS        Z2, Z1, Z1
 	VCVTDQ2PS    Z1, Z1
-	VBROADCASTSS constants<>+1224(SB), Z2
+	VBROADCASTSS constants<>+1344(SB), Z2
 	VMULPS       Z2, Z1, Z1
-	VBROADCASTSS constants<>+1232(SB), Z2
+	VBROADCASTSS constants<>+1352(SB), Z2
 	VPSUBD       Z2, Z1, Z2
 	VPSRAD       $0x17, Z2, Z2
 	VPSLLD       $0x17, Z2, Z5
@@ -23999,21 +30997,21 @@ loop:
 	VADDPS       Z6, Z1, Z1
 	VDIVPS       Z1, Z5, Z1
 	VCVTDQ2PS    Z2, Z2
-	VBROADCASTSS constants<>+1240(SB), Z5
+	VBROADCASTSS constants<>+1360(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VMULPS       Z1, Z1, Z5
-	VBROADCASTSS constants<>+1248(SB), Z6
+	VBROADCASTSS constants<>+1368(SB), Z6
 	VMULPS       Z5, Z6, Z6
-	VBROADCASTSS constants<>+1256(SB), Z7
+	VBROADCASTSS constants<>+1376(SB), Z7
 	VADDPS       Z7, Z6, Z6
 	VMULPS       Z5, Z6, Z6
-	VBROADCASTSS constants<>+1264(SB), Z7
+	VBROADCASTSS constants<>+1384(SB), Z7
 	VADDPS       Z7, Z6, Z6
 	VMULPS       Z5, Z6, Z6
-	VBROADCASTSS constants<>+1272(SB), Z7
+	VBROADCASTSS constants<>+1392(SB), Z7
 	VADDPS       Z7, Z6, Z6
 	VMULPS       Z5, Z6, Z5
-	VBROADCASTSS constants<>+1280(SB), Z6
+	VBROADCASTSS constants<>+1400(SB), Z6
 	VADDPS       Z6, Z5, Z5
 	VMULPS       Z5, Z1, Z1
 	VADDPS       Z1, Z2, Z1
@@ -24024,15 +31022,15 @@ loop:
 	VXORPS       Z2, Z1, Z1
 	VPSRAD       $0x08, Z0, Z2
 	VCVTDQ2PS    Z2, Z2
-	VBROADCASTSS constants<>+1288(SB), Z5
+	VBROADCASTSS constants<>+1408(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VMULPS       Z2, Z2, Z5
-	VBROADCASTSS constants<>+1296(SB), Z6
+	VBROADCASTSS constants<>+1416(SB), Z6
 	VMULPS       Z5, Z6, Z6
-	VBROADCASTSS constants<>+1304(SB), Z7
+	VBROADCASTSS constants<>+1424(SB), Z7
 	VADDPS       Z7, Z6, Z6
 	VMULPS       Z5, Z6, Z6
-	VBROADCASTSS constants<>+1312(SB), Z7
+	VBROADCASTSS constants<>+1432(SB), Z7
 	VADDPS       Z7, Z6, Z6
 	VMULPS       Z5, Z6, Z6
 	VBROADCASTSS constants<>+256(SB), Z7
@@ -24040,15 +31038,15 @@ loop:
 	VMULPS       Z5, Z6, Z6
 	VBROADCASTSS constants<>+104(SB), Z7
 	VADDPS       Z7, Z6, Z6
-	VBROADCASTSS constants<>+1320(SB), Z7
+	VBROADCASTSS constants<>+1440(SB), Z7
 	VMULPS       Z5, Z7, Z7
-	VBROADCASTSS constants<>+1328(SB), Z8
+	VBROADCASTSS constants<>+1448(SB), Z8
 	VADDPS       Z8, Z7, Z7
 	VMULPS       Z5, Z7, Z7
-	VBROADCASTSS constants<>+1336(SB), Z8
+	VBROADCASTSS constants<>+1456(SB), Z8
 	VADDPS       Z8, Z7, Z7
 	VMULPS       Z5, Z7, Z7
-	VBROADCASTSS constants<>+1344(SB), Z8
+	VBROADCASTSS constants<>+1464(SB), Z8
 	VADDPS       Z8, Z7, Z7
 	VMULPS       Z5, Z7, Z5
 	VBROADCASTSS constants<>+104(SB), Z7
@@ -24329,83 +31327,106 @@ DATA constants<>+768(SB)/8, $0xbfaba1ba1ba0f127
 DATA constants<>+776(SB)/8, $0x3fc11111111110a8
 DATA constants<>+784(SB)/8, $0xbfd5555555555555
 DATA constants<>+792(SB)/8, $0x3fe4000000000000
-DATA constants<>+800(SB)/8, $0x402e000000000000
-DATA constants<>+808(SB)/8, $0x4010000000000000
-DATA constants<>+816(SB)/8, $0xbfe71547652b82fe
-DATA constants<>+824(SB)/8, $0x3f2444038de61300
-DATA constants<>+832(SB)/8, $0x3f55f48c5086c532
-DATA constants<>+840(SB)/8, $0x3f83b2a1b23add37
-DATA constants<>+848(SB)/8, $0x3fac6aecc598771b
-DATA constants<>+856(SB)/8, $0x3fcebfbe0464f9e8
-DATA constants<>+864(SB)/8, $0x3fe62e430d042ae5
-DATA constants<>+872(SB)/8, $0x40d07504f6e72a26
-DATA constants<>+880(SB)/8, $0xc0ced5de96589f64
-DATA constants<>+888(SB)/8, $0x40a79cea10ad543a
-DATA constants<>+896(SB)/8, $0x4081f5849987d47e
-DATA constants<>+904(SB)/8, $0x40401bb2df877103
-DATA constants<>+912(SB)/8, $0x4056bf83fb51a132
-DATA constants<>+920(SB)/8, $0x40324683210f88a1
-DATA constants<>+928(SB)/8, $0x40187a0085679684
-DATA constants<>+936(SB)/8, $0x3ff977e2d13a6b63
-DATA constants<>+944(SB)/8, $0x3fd98915f5163f09
-DATA constants<>+952(SB)/8, $0x3fd45f306dc9c883
-DATA constants<>+960(SB)/8, $0x3ca1a62633145c07
-DATA constants<>+968(SB)/8, $0x400921fb54442d18
-DATA constants<>+976(SB)/8, $0xbd69f241fd36bb7d
-DATA constants<>+984(SB)/8, $0x3de60e727f48d1b0
-DATA constants<>+992(SB)/8, $0xbe5ae63578cd01c1
-DATA constants<>+1000(SB)/8, $0x3ec71de380899066
-DATA constants<>+1008(SB)/8, $0xbf2a01a019a541c2
-DATA constants<>+1016(SB)/8, $0x3f81111111109f2d
-DATA constants<>+1024(SB)/8, $0xbfc555555555547f
-DATA constants<>+1032(SB)/8, $0x3fefffffffffffff
-DATA constants<>+1040(SB)/8, $0x7ff8000000000001
-DATA constants<>+1048(SB)/8, $0x0000000000000001
-DATA constants<>+1056(SB)/8, $0x0000000000007fff
-DATA constants<>+1064(SB)/8, $0x0000000000007fc0
-DATA constants<>+1072(SB)/8, $0xffffffffffffffff
-DATA constants<>+1080(SB)/8, $0xffffffffffffffff
-DATA constants<>+1088(SB)/8, $0xffffffffffffffff
-DATA constants<>+1096(SB)/8, $0xffffffffffffffff
-DATA constants<>+1104(SB)/8, $0x0000000000000000
-DATA constants<>+1112(SB)/8, $0x0000000000000000
-DATA constants<>+1120(SB)/8, $0x0000000000000000
-DATA constants<>+1128(SB)/8, $0x0000000000000000
-DATA constants<>+1136(SB)/8, $0x000000009e3779b9
-DATA constants<>+1144(SB)/8, $0x00000000bb67ae85
-DATA constants<>+1152(SB)/8, $0x0000000000000000
-DATA constants<>+1160(SB)/8, $0x0000000000000002
-DATA constants<>+1168(SB)/8, $0x0000000000000001
-DATA constants<>+1176(SB)/8, $0x0000000000000003
-DATA constants<>+1184(SB)/8, $0x0000000000000004
-DATA constants<>+1192(SB)/8, $0x00000000d2511f53
-DATA constants<>+1200(SB)/8, $0x00000000cd9e8d57
-DATA constants<>+1208(SB)/8, $0x00000000ffffffff
-DATA constants<>+1216(SB)/8, $0x0000000033800000
-DATA constants<>+1224(SB)/8, $0x0000000030000000
-DATA constants<>+1232(SB)/8, $0x000000003f3504f3
-DATA constants<>+1240(SB)/8, $0x00000000bfb17218
-DATA constants<>+1248(SB)/8, $0x00000000bee38e39
-DATA constants<>+1256(SB)/8, $0x00000000bf124925
-DATA constants<>+1264(SB)/8, $0x00000000bf4ccccd
-DATA constants<>+1272(SB)/8, $0x00000000bfaaaaab
-DATA constants<>+1280(SB)/8, $0x00000000c0800000
-DATA constants<>+1288(SB)/8, $0x0000000033c90fdb
-DATA constants<>+1296(SB)/8, $0x0000000037d00d01
-DATA constants<>+1304(SB)/8, $0x00000000bab60b61
-DATA constants<>+1312(SB)/8, $0x000000003d2aaaab
-DATA constants<>+1320(SB)/8, $0x000000003638ef1d
-DATA constants<>+1328(SB)/8, $0x00000000b9500d01
-DATA constants<>+1336(SB)/8, $0x000000003c088889
-DATA constants<>+1344(SB)/8, $0x00000000be2aaaab
-DATA constants<>+1352(SB)/8, $0x0000000001010101
-DATA constants<>+1360(SB)/8, $0x0000000000000000
-DATA constants<>+1368(SB)/8, $0x0000000000000004
-DATA constants<>+1376(SB)/8, $0x0000000000000001
-DATA constants<>+1384(SB)/8, $0x0000000000000005
-DATA constants<>+1392(SB)/8, $0x0000000000000002
-DATA constants<>+1400(SB)/8, $0x0000000000000006
-DATA constants<>+1408(SB)/8, $0x0000000000000003
-DATA constants<>+1416(SB)/8, $0x0000000000000007
-DATA constants<>+1424(SB)/8, $0x0000000000000008
-GLOBL constants<>(SB), RODATA|NOPTR, $1432
+DATA constants<>+800(SB)/8, $0x0000000041600000
+DATA constants<>+808(SB)/8, $0x00000000c2ae999a
+DATA constants<>+816(SB)/8, $0x0000000040800000
+DATA constants<>+824(SB)/8, $0x00000000c4e02af6
+DATA constants<>+832(SB)/8, $0x000000004414aeb7
+DATA constants<>+840(SB)/8, $0x0000000043bc44ee
+DATA constants<>+848(SB)/8, $0x00000000c085678e
+DATA constants<>+856(SB)/8, $0x0000000041f7033e
+DATA constants<>+864(SB)/8, $0x0000000040a68dda
+DATA constants<>+872(SB)/8, $0x000000003fd031c4
+DATA constants<>+880(SB)/8, $0x000000003ecc01fd
+DATA constants<>+888(SB)/8, $0x000000003ecc422a
+DATA constants<>+896(SB)/8, $0x402e000000000000
+DATA constants<>+904(SB)/8, $0x4010000000000000
+DATA constants<>+912(SB)/8, $0xbfe71547652b82fe
+DATA constants<>+920(SB)/8, $0x3f2444038de61300
+DATA constants<>+928(SB)/8, $0x3f55f48c5086c532
+DATA constants<>+936(SB)/8, $0x3f83b2a1b23add37
+DATA constants<>+944(SB)/8, $0x3fac6aecc598771b
+DATA constants<>+952(SB)/8, $0x3fcebfbe0464f9e8
+DATA constants<>+960(SB)/8, $0x3fe62e430d042ae5
+DATA constants<>+968(SB)/8, $0x40d07504f6e72a26
+DATA constants<>+976(SB)/8, $0xc0ced5de96589f64
+DATA constants<>+984(SB)/8, $0x40a79cea10ad543a
+DATA constants<>+992(SB)/8, $0x4081f5849987d47e
+DATA constants<>+1000(SB)/8, $0x40401bb2df877103
+DATA constants<>+1008(SB)/8, $0x4056bf83fb51a132
+DATA constants<>+1016(SB)/8, $0x40324683210f88a1
+DATA constants<>+1024(SB)/8, $0x40187a0085679684
+DATA constants<>+1032(SB)/8, $0x3ff977e2d13a6b63
+DATA constants<>+1040(SB)/8, $0x3fd98915f5163f09
+DATA constants<>+1048(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+1056(SB)/8, $0x3ca1a62633145c07
+DATA constants<>+1064(SB)/8, $0x400921fb54442d18
+DATA constants<>+1072(SB)/8, $0xbd69f241fd36bb7d
+DATA constants<>+1080(SB)/8, $0x3de60e727f48d1b0
+DATA constants<>+1088(SB)/8, $0xbe5ae63578cd01c1
+DATA constants<>+1096(SB)/8, $0x3ec71de380899066
+DATA constants<>+1104(SB)/8, $0xbf2a01a019a541c2
+DATA constants<>+1112(SB)/8, $0x3f81111111109f2d
+DATA constants<>+1120(SB)/8, $0xbfc555555555547f
+DATA constants<>+1128(SB)/8, $0x3fefffffffffffff
+DATA constants<>+1136(SB)/8, $0x7ff8000000000001
+DATA constants<>+1144(SB)/8, $0x0000000000000001
+DATA constants<>+1152(SB)/8, $0x0000000000007fff
+DATA constants<>+1160(SB)/8, $0x0000000000007fc0
+DATA constants<>+1168(SB)/8, $0xffffffffffffffff
+DATA constants<>+1176(SB)/8, $0xffffffffffffffff
+DATA constants<>+1184(SB)/8, $0xffffffffffffffff
+DATA constants<>+1192(SB)/8, $0xffffffffffffffff
+DATA constants<>+1200(SB)/8, $0x0000000000000000
+DATA constants<>+1208(SB)/8, $0x0000000000000000
+DATA constants<>+1216(SB)/8, $0x0000000000000000
+DATA constants<>+1224(SB)/8, $0x0000000000000000
+DATA constants<>+1232(SB)/8, $0xc086226666666666
+DATA constants<>+1240(SB)/8, $0x0000000000000002
+DATA constants<>+1248(SB)/8, $0x0000000000000003
+DATA constants<>+1256(SB)/8, $0x000000009e3779b9
+DATA constants<>+1264(SB)/8, $0x00000000bb67ae85
+DATA constants<>+1272(SB)/8, $0x0000000000000000
+DATA constants<>+1280(SB)/8, $0x0000000000000002
+DATA constants<>+1288(SB)/8, $0x0000000000000001
+DATA constants<>+1296(SB)/8, $0x0000000000000003
+DATA constants<>+1304(SB)/8, $0x0000000000000004
+DATA constants<>+1312(SB)/8, $0x00000000d2511f53
+DATA constants<>+1320(SB)/8, $0x00000000cd9e8d57
+DATA constants<>+1328(SB)/8, $0x00000000ffffffff
+DATA constants<>+1336(SB)/8, $0x0000000033800000
+DATA constants<>+1344(SB)/8, $0x0000000030000000
+DATA constants<>+1352(SB)/8, $0x000000003f3504f3
+DATA constants<>+1360(SB)/8, $0x00000000bfb17218
+DATA constants<>+1368(SB)/8, $0x00000000bee38e39
+DATA constants<>+1376(SB)/8, $0x00000000bf124925
+DATA constants<>+1384(SB)/8, $0x00000000bf4ccccd
+DATA constants<>+1392(SB)/8, $0x00000000bfaaaaab
+DATA constants<>+1400(SB)/8, $0x00000000c0800000
+DATA constants<>+1408(SB)/8, $0x0000000033c90fdb
+DATA constants<>+1416(SB)/8, $0x0000000037d00d01
+DATA constants<>+1424(SB)/8, $0x00000000bab60b61
+DATA constants<>+1432(SB)/8, $0x000000003d2aaaab
+DATA constants<>+1440(SB)/8, $0x000000003638ef1d
+DATA constants<>+1448(SB)/8, $0x00000000b9500d01
+DATA constants<>+1456(SB)/8, $0x000000003c088889
+DATA constants<>+1464(SB)/8, $0x00000000be2aaaab
+DATA constants<>+1472(SB)/8, $0x0000000001010101
+DATA constants<>+1480(SB)/8, $0x0000000000000000
+DATA constants<>+1488(SB)/8, $0x0000000000000002
+DATA constants<>+1496(SB)/8, $0x0000000000000004
+DATA constants<>+1504(SB)/8, $0x0000000000000006
+DATA constants<>+1512(SB)/8, $0x0000000000000001
+DATA constants<>+1520(SB)/8, $0x0000000000000003
+DATA constants<>+1528(SB)/8, $0x0000000000000005
+DATA constants<>+1536(SB)/8, $0x0000000000000007
+DATA constants<>+1544(SB)/8, $0x0000000000000000
+DATA constants<>+1552(SB)/8, $0x0000000000000004
+DATA constants<>+1560(SB)/8, $0x0000000000000001
+DATA constants<>+1568(SB)/8, $0x0000000000000005
+DATA constants<>+1576(SB)/8, $0x0000000000000002
+DATA constants<>+1584(SB)/8, $0x0000000000000006
+DATA constants<>+1592(SB)/8, $0x0000000000000003
+DATA constants<>+1600(SB)/8, $0x0000000000000007
+DATA constants<>+1608(SB)/8, $0x0000000000000008
+GLOBL constants<>(SB), RODATA|NOPTR, $1616

@@ -72,12 +72,24 @@ func (d *Device) Unfold(dst, src device.Array, window device.Window) error {
 					clear(view[byte](to.data, positions*t.Size()))
 				}
 				if o.rows*o.cols > 0 {
-					d.kernels.copyGrid(to.from(o.top, o.left), s.seen(plane, o), o.rows, o.cols)
+					d.kernels.copyWindows(to.from(o.top, o.left), s.seen(plane, o), o.rows, o.cols)
 				}
 			}
 		}
 	})
 	return nil
+}
+
+// patchCols is the widest grid that the patch kernels suit, since they go down it in strips.
+const patchCols = 64
+
+// copyWindows is copyGrid, with less overhead for the short rows of an image.
+func (s *kernelSet) copyWindows(dst, src grid, rows, cols int) {
+	if patch, size := s.copyPatch[dst.dtype], dst.dtype.Size(); patch != nil && src.col == 1 && cols <= patchCols {
+		patch(dst.data, dst.row*size, src.data, src.row*size, rows, cols)
+	} else {
+		s.copyGrid(dst, src, rows, cols)
+	}
 }
 
 // Fold adds each column of src to its window of dst.
@@ -98,11 +110,31 @@ func (d *Device) Fold(dst, src device.Array, window device.Window) error {
 	return nil
 }
 
-// addGrid adds the floats of src to dst.
+// addGrid adds the contiguous rows of src to dst, which has their computed type.
 func (s *kernelSet) addGrid(w *workspace, dst, src grid, rows, cols int) {
+	switch patch, size := s.addPatch[src.dtype], src.dtype.Size(); {
+	case patch != nil && dst.col == 1 && cols <= patchCols:
+		patch(dst.data, dst.row*size, src.data, src.row*size, rows, cols)
+	case src.dtype == device.Float32 && (patch == nil || dst.col > 1):
+		addElements[float32](dst, src, rows, cols)
+	case src.dtype == device.Float64 && (patch == nil || dst.col > 1):
+		addElements[float64](dst, src, rows, cols)
+	default:
+		for i := range rows {
+			for j := 0; j < cols; j += chunk {
+				s.addRow(w, dst.from(i, j), src.from(i, j), min(chunk, cols-j))
+			}
+		}
+	}
+}
+
+func addElements[T float](dst, src grid, rows, cols int) {
+	step := ptr(dst.col * sizeOf[T]())
 	for i := range rows {
-		for j := 0; j < cols; j += chunk {
-			s.addRow(w, dst.from(i, j), src.from(i, j), min(chunk, cols-j))
+		to := dst.from(i, 0).data
+		for _, x := range view[T](src.from(i, 0).data, cols) {
+			*(*T)(pointer(to)) += x
+			to += step
 		}
 	}
 }

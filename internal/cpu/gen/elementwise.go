@@ -79,6 +79,12 @@ func elementwise(set isa) {
 		v.binary("Div", t, t, v.div)
 		v.binary("Maximum", t, t, v.maximum)
 		v.binary("Minimum", t, t, v.minimum)
+		v.binary("ReLUGrad", t, t, func(grad, out value) value {
+			zero := v.number(0)
+			return v.choose(v.compare(out, lessOrEqual, zero), zero, grad)
+		})
+		v.binary("TanhGrad", t, t, func(grad, out value) value { return v.mul(grad, v.fnma(out, out, v.number(1))) })
+		v.binary("SigmoidGrad", t, t, func(grad, out value) value { return v.mul(v.mul(grad, v.sub(v.number(1), out)), out) })
 		for i, op := range []string{"Eq", "Ne", "Lt", "Le", "Gt", "Ge"} {
 			predicate := []int{equal, notEqual, less, lessOrEqual, greater, greaterOrEqual}[i]
 			v.binary(op, masks, t, func(a, b value) value { return v.compare(a, predicate, b) })
@@ -99,6 +105,8 @@ func elementwise(set isa) {
 			install("s.convert[device.%s][device.%[1]s].use(%s)", each.name, move)
 		}
 	}
+	single := vectors{set, 4, set.bytes / 32}
+	single.binary("GELUGrad", float32s, float32s, func(grad, x value) value { return single.mul(grad, single.geluSlope(x)) })
 	v := interleaved(set, 8)
 	v.unary("GELU", float32s, float32s, v.gelu)
 	for i, op := range []string{"Sin", "Cos"} {

@@ -160,3 +160,24 @@ func (v vectors) gelu(x value) value {
 	positive := v.fma(v.atMost(x, zero), zero, v.atLeast(x, zero)) // NaN at -Inf, as in PyTorch
 	return v.fnma(v.mul(v.mul(a, t), bell), ratio, positive)
 }
+
+// expFlushed gives zero where exp would be subnormal, which takes some processors a slow path.
+// Half of a masked softmax is there.
+func (v vectors) expFlushed(x value) value {
+	least := v.number(pick(v, -87.3, -708.3))
+	e := v.exp(v.atLeast(x, least))
+	return v.choose(v.compare(x, less, least), v.number(0), e)
+}
+
+// geluSlope is for float32. With Q as in gelu and the normal density φ, it is Q(a) - a φ(a) at -a,
+// and one minus that at a.
+func (v vectors) geluSlope(x value) value {
+	const beyond = 14
+	a := v.atMost(v.abs(x), v.number(beyond))
+	bell := v.expFlushed(v.mul(v.mul(a, v.number(-0.5)), a))
+	t := v.div(v.number(1), v.add(a, v.number(4)))
+	ratio := v.mul(t, v.polynomial(t, fit(normalTailRatio, 1./(beyond+4), 1./4, 8)))
+	left := v.mul(v.fnma(a, v.number(1/(math.Sqrt2*math.SqrtPi)), ratio), bell)
+	slope := v.choose(v.signs(x), left, v.sub(v.number(1), left))
+	return v.fma(x, v.number(0), slope) // NaN at the infinities, as in PyTorch
+}

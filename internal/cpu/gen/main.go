@@ -42,7 +42,10 @@ func main() {
 			addRows(interleaved(set, 8), t)
 			find(vectors{set, t.size, 1}, t)
 			product(vectors{set, t.size, 1}, t)
+			passes(set, t)
+			patches(vectors{set, t.size, 1}, t)
 		}
+		poolPairs(set)
 		random(set)
 		installers.WriteString("}\n")
 	}
@@ -76,7 +79,7 @@ import "github.com/gorepl/gorepl/internal/device"
 // function starts a function in assembly, and declares it in Go.
 func function(name, signature string) {
 	fmt.Fprintf(&declarations, "func %s%s\n", name, signature)
-	asm.TEXT(name, asm.NOSPLIT, "func"+strings.NewReplacer("ptr", "uintptr", "*tileArgs", tileArgs).Replace(signature))
+	asm.TEXT(name, asm.NOSPLIT, "func"+strings.NewReplacer("ptr", "uintptr", "*tileArgs", tileArgs, "*scalars", "*[8]float64").Replace(signature))
 }
 
 // install adds a statement to the installer of the current instruction set.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"math"
 	"strings"
 
 	asm "github.com/mmcloughlin/avo/build"
@@ -105,26 +104,8 @@ func (v vectors) tile(t dtype, rows int) string {
 		v.storeTile("whole", sums, c, cRow, add, nil)
 		asm.Label("ragged")
 	}
-	v.storeTile("masked", sums, c, cRow, add, v.firstLanes(last))
+	v.storeTile("masked", sums, c, cRow, add, v.firstLanes(last)[0])
 	return name
-}
-
-// firstLanes gives the mask of the first n lanes, and spoils n.
-func (v vectors) firstLanes(n reg.Register) reg.Register {
-	scratch := asm.GP64()
-	if v.wide() {
-		mask := asm.K()
-		asm.MOVQ(operand.I32(-1), scratch)
-		asm.BZHIQ(n, scratch, scratch)
-		asm.KMOVW(scratch.As32(), mask)
-		return mask
-	}
-	const ones = math.MaxUint64
-	mask := v.register()
-	asm.LEAQ(table(ones, ones, ones, ones, 0, 0, 0, 0), scratch)
-	asm.NEGQ(n)
-	asm.VMOVUPS(operand.Mem{Base: scratch, Index: n, Scale: uint8(v.size), Disp: v.bytes}, mask)
-	return mask
 }
 
 // storeTile writes or adds the sums to c, and returns. A mask applies to each row's last vector.

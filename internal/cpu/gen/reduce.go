@@ -62,12 +62,7 @@ func find(v vectors, t dtype) {
 	name := "find" + t.name + v.name
 	function(name, "(src ptr, n int, best float64) int")
 	install("s.finds[device.%s] = %s", t.name, name)
-	src, index, scalar := argument("src"), asm.GP64(), asm.XMM()
-	asm.VMOVSD(operand.NewParamAddr("best", 16), scalar)
-	if v.size == 4 {
-		asm.VCVTSD2SS(scalar, scalar, scalar)
-	}
-	best := v.broadcast(scalar)
+	src, index, best := argument("src"), asm.GP64(), v.scalar(operand.NewParamAddr("best", 16))
 	asm.XORQ(index, index)
 	repeat("loop", argument("n"), v.perVector(), func() {
 		found := v.compare(v.load(t, src), equalOrNaN, best)[0]
