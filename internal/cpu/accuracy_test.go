@@ -69,7 +69,11 @@ func ulps[T float](got T, want float64) float64 {
 }
 
 func TestFloat32Accuracy(t *testing.T) {
-	const batch = 1 << 16
+	const batch = 1 << 14
+	step := *stride
+	if testing.Short() {
+		step = 16*step + 1
+	}
 	src, in := allocate[float32](t, device.Float32, batch)
 	dst, out := allocate[float32](t, device.Float32, batch)
 	onEachPath(t, func(t *testing.T, d *Device) {
@@ -79,7 +83,7 @@ func TestFloat32Accuracy(t *testing.T) {
 			for bits := 0; bits < 1<<32; {
 				for i := range in {
 					in[i] = math.Float32frombits(uint32(bits))
-					bits += *stride
+					bits += step
 				}
 				must(t, d.Unary(f.op, dst, src))
 				for i, x := range in {

@@ -3,7 +3,6 @@ package cpu
 import (
 	"os"
 	"regexp"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -12,12 +11,16 @@ import (
 	"github.com/gorepl/gorepl/internal/device/devicetest"
 )
 
-// onEachPath runs test with each set of kernels that this machine supports.
+// onEachPath runs test with each set of kernels that this machine supports, or with -short
+// only the fastest.
 func onEachPath(t *testing.T, test func(*testing.T, *Device)) {
 	t.Helper()
 	for _, makeSet := range supportedSets() {
 		d := &Device{kernels: makeSet()}
 		t.Run(d.Kernels(), func(t *testing.T) { test(t, d) })
+		if testing.Short() {
+			return
+		}
 	}
 }
 
@@ -32,11 +35,10 @@ func TestConformance(t *testing.T) {
 }
 
 func TestConformanceOfLargeArrays(t *testing.T) {
-	useThreads(t, 3)
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		devicetest.RunLarge(t, New()) // slow, and all paths share their use of threads
-		return
+	if testing.Short() {
+		t.Skip("the references are slow; TestResultsDoNotDependOnThreads still uses the threads")
 	}
+	useThreads(t, 3)
 	onEachPath(t, func(t *testing.T, d *Device) { devicetest.RunLarge(t, d) })
 }
 
@@ -106,6 +108,7 @@ func TestUndefinedOperationsAreErrors(t *testing.T) {
 	for i, err := range []error{
 		d.Unary(device.Exp, ints, ints), d.Unary(200, ints, ints), d.Binary(device.Div, ints, ints, ints),
 		d.Reduce(device.Mean, ints, ints), d.MatMul(bools, bools, bools), d.Random(ints, device.Random{}),
+		d.Binary(device.ReLUGrad, ints, ints, ints), d.Softmax(ints, ints, false), d.Combine(ints, ints, ints, 1, 1),
 	} {
 		if err == nil {
 			t.Errorf("call %d gave no error", i)

@@ -104,8 +104,9 @@ func scatterElements(dst, src, index grid, rows, cols int) {
 func (s *kernelSet) addRow(w *workspace, dst, src grid, n int) {
 	t := computed(dst.dtype)
 	sum := s.load(w, w.buffer(0), t, dst, 1, n)
-	w.scalars[0], w.scalars[1] = 1, 1
-	s.passes[combinePass][t](sum, sum, s.load(w, w.buffer(1), t, src, 1, n), 0, n, &w.scalars)
+	state := &w.states[0]
+	state.k[0], state.k[1] = 1, 1
+	s.passes[combinePass][t](sum, sum, s.load(w, w.buffer(1), t, src, 1, n), 0, n, 1, state)
 	if sum != dst.data {
 		s.store(w, dst, t, sum, 1, n)
 	}

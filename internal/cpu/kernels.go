@@ -75,11 +75,11 @@ type kernelSet struct {
 
 // workspace is one thread's staging buffers. It is on the heap, where it never moves.
 type workspace struct {
-	staged  [device.MaxOperands][chunk * widest]byte
-	raw     [chunk * widest]byte // elements that are gathered but not yet converted
-	tails   [device.MaxOperands][lanes * widest]byte
-	tile    tileArgs
-	scalars scalars
+	staged [device.MaxOperands][chunk * widest]byte
+	raw    [chunk * widest]byte // elements that are gathered but not yet converted
+	tails  [device.MaxOperands][lanes * widest]byte
+	tile   tileArgs
+	states [maxRows]rowState
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}

@@ -12,18 +12,23 @@ func (d *Device) LayerNorm(dst, mean, rstd, src, weight, bias device.Array, eps 
 		return err
 	}
 	each := 1 / float64(src.Shape[1])
-	d.eachRow(&src, func(s *sweeper, row, at int) {
+	d.eachBlock(&src, func(s *sweeper, top, at int) {
 		// The second pass, round a rough mean, neither cancels nor keeps the first one's error.
-		x, centre := runAt(&src, at), runAt(&mean, row)
-		sum, _ := s.with(0).sweep(momentsPass, x)
-		centre.set(0, sum*each)
-		rough := centre.get(0)
-		sum, squares := s.with(rough).sweep(momentsPass, x)
-		miss := sum * each
-		scale := 1 / math.Sqrt(max(squares*each-miss*miss, 0)+eps)
-		centre.set(0, rough+miss)
-		runAt(&rstd, row).set(0, scale)
-		s.with(rough+miss, scale).sweep(normalizePass, runAt(&dst, at), x, runAt(&weight, 0), runAt(&bias, 0))
+		x, means, scales := runAt(&src, at), runAt(&mean, top), runAt(&rstd, top)
+		s.sum(x)
+		s.each(func(_ int, r *rowState) {
+			if r.k[0] = r.x * each; s.computed == device.Float32 {
+				r.k[0] = float64(float32(r.k[0])) // as the pass will have it
+			}
+		})
+		s.sweep(momentsPass, x)
+		s.each(func(i int, r *rowState) {
+			miss := r.x * each
+			r.k[0], r.k[1] = r.k[0]+miss, 1/math.Sqrt(math.Abs(r.y*each-miss*miss)+eps)
+			means.set(i, r.k[0])
+			scales.set(i, r.k[1])
+		})
+		s.sweep(normalizePass, runAt(&dst, at), x, runAt(&weight, 0), runAt(&bias, 0))
 	})
 	return nil
 }
@@ -35,24 +40,30 @@ func (d *Device) LayerNormGrad(dst, dWeight, dBias, grad, src, mean, rstd, weigh
 	}
 	n := src.Shape[1]
 	each := 1 / float64(n)
-	d.eachRow(&src, func(s *sweeper, row, at int) {
+	setStatistics := func(s *sweeper, top int) {
+		means, scales := runAt(&mean, top), runAt(&rstd, top)
+		s.each(func(i int, r *rowState) { r.k[0], r.k[1] = means.get(i), scales.get(i) })
+	}
+	d.eachBlock(&src, func(s *sweeper, top, at int) {
 		g, x, w := runAt(&grad, at), runAt(&src, at), runAt(&weight, 0)
-		centre, scale := runAt(&mean, row).get(0), runAt(&rstd, row).get(0)
-		sum, product := s.with(centre, scale).sweep(normalizeSumsPass, g, x, w)
-		s.with(centre, scale, sum*each, product*each).sweep(normalizeGradPass, runAt(&dst, at), g, x, w)
+		setStatistics(s, top)
+		s.sweep(normalizeSumsPass, g, x, w)
+		s.each(func(_ int, r *rowState) { r.k[2], r.k[3] = r.x*each, r.y*each })
+		s.sweep(normalizeGradPass, runAt(&dst, at), g, x, w)
 	})
 	for left := 0; left < n; left += chunk / 2 {
-		d.sumDownRows(runAt(&dWeight, left), runAt(&dBias, left), src.Shape[0], min(chunk/2, n-left), func(s *sweeper, first, second run, row int) {
-			s.with(runAt(&mean, row).get(0), runAt(&rstd, row).get(0))
-			s.sweep(weightGradPass, first, second, runAt(&grad, row*n+left), runAt(&src, row*n+left))
+		width := min(chunk/2, n-left)
+		d.sumDownRows(runAt(&dWeight, left), runAt(&dBias, left), src.Shape[0], width, blockRows(n), func(s *sweeper, first, second run, top int) {
+			setStatistics(s, top)
+			s.sweep(weightGradPass, first, second, runAt(&grad, top*n+left), runAt(&src, top*n+left))
 		})
 	}
 	return nil
 }
 
-// sumDownRows sets two runs, of at most half a chunk, to what addRow adds to them over all rows.
+// sumDownRows sets two runs, of at most half a chunk, to what add adds to them for each block.
 // It adds a few rows at a time in the computed type, and those sums in float64.
-func (d *Device) sumDownRows(first, second run, rows, n int, addRow func(s *sweeper, first, second run, row int)) {
+func (d *Device) sumDownRows(first, second run, rows, n, block int, add func(s *sweeper, first, second run, top int)) {
 	const (
 		few    = 32
 		enough = 64 // segments for any number of threads
@@ -72,8 +83,9 @@ func (d *Device) sumDownRows(first, second run, rows, n int, addRow func(s *swee
 		clear(view[float64](sums, 2*n))
 		for top, end := i*rows/segments, (i+1)*rows/segments; top < end; top += few {
 			clear(view[byte](recent.data, 2*n*t.Size()))
-			for row := top; row < min(top+few, end); row++ {
-				addRow(&s, recent, recent.from(n), row)
+			for row, last := top, min(top+few, end); row < last; row += block {
+				s.rows = s.states[:min(block, last-row)]
+				add(&s, recent, recent.from(n), row)
 			}
 			s.apply(addFew, operands{sums, sums, recent.data}, 2*n, false)
 		}

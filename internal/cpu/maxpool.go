@@ -63,8 +63,8 @@ func poolPlane[Bits int16 | int32 | int64](s *sliding, dst, chosen ptr, plane gr
 				if magnitude > infinity {
 					key = infinity + 1 + int64(k)
 				}
-				wins := -int(toBool(key > best))
-				best, tap = max(best, key), tap&^wins|k&wins
+				wins := -int64(toBool(key > best))
+				best, tap = best^(best^key)&wins, tap^(tap^k)&int(wins)
 			}
 			out[at] = *(*Bits)(pointer(corner + offsets[tap]))
 			if chosen != 0 {

@@ -77,3 +77,33 @@ func TestKernelsStayInsideTheirArrays(t *testing.T) {
 		}
 	})
 }
+
+// Masked loads and stores reach past the last element, but must not touch what is there.
+func TestLayersStayInsideTheirArrays(t *testing.T) {
+	images := func(height, width int) device.Array {
+		a := fenced(t, height, width)
+		a.Shape, a.Strides = []int{1, 1, height, width}, []int{0, 0, width, 1}
+		return a
+	}
+	onEachPath(t, func(t *testing.T, d *Device) {
+		const rows = 4
+		for _, n := range []int{2, 7, 18, 33, 70} {
+			dst, x, y, weight := fenced(t, rows, n), fenced(t, rows, n), fenced(t, rows, n), fenced(t, 1, n)
+			mean, rstd := fenced(t, 1, rows), fenced(t, 1, rows)
+			for _, log := range []bool{false, true} {
+				must(t, d.Softmax(dst, x, log))
+				must(t, d.SoftmaxGrad(dst, x, y, log))
+			}
+			must(t, d.LayerNorm(dst, mean, rstd, x, weight, weight, 1))
+			must(t, d.LayerNormGrad(dst, fenced(t, 1, n), fenced(t, 1, n), y, x, mean, rstd, weight))
+			must(t, d.Combine(dst, x, y, 1, 1))
+			must(t, d.Adam(dst, x, y, fenced(t, rows, n), device.AdamStep{}))
+
+			window, columns := device.Window{Height: 2, Width: 2, Stride: 1}, fenced(t, 4, (rows-1)*(n-1))
+			must(t, d.Unfold(columns, images(rows, n), window))
+			must(t, d.Fold(images(rows, n), columns, window))
+			window.Stride = 2
+			must(t, d.MaxPool(images(rows/2, n/2), images(rows/2, n/2), images(rows, n), window))
+		}
+	})
+}

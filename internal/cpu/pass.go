@@ -2,7 +2,7 @@ package cpu
 
 import "github.com/gorepl/gorepl/internal/device"
 
-// A pass is one trip along up to four runs of floats, with some scalars. It may give two totals.
+// A pass is one trip along the rows of up to four operands. Each row has scalars, and may get totals.
 // Layers and optimizers are made of passes, and the portable functions of these names define them.
 type pass uint8
 
@@ -23,16 +23,33 @@ const (
 	passCount
 )
 
-// passFunc takes any n > 0. Its totals may be only as precise as the elements.
-type passFunc func(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+// passFunc takes consecutive rows of any n > 0, and a state for each. Rows don't wait for each
+// other, which hides the time that it takes to total a short one.
+type passFunc func(a, b, c, d ptr, n, rows int, states *rowState)
 
-type scalars [8]float64
+// rowState is a row's scalars, and its totals, which may be only as precise as its elements.
+// The assembly knows its layout.
+type rowState struct {
+	k    scalars
+	x, y float64
+	kept float64 // from one pass for a later one
+}
 
-// accesses says whether a pass reads, writes or updates each operand.
+type scalars [7]float64
+
+// maxRows is the most rows in one pass.
+const maxRows = 32
+
+// accesses says whether a pass reads, writes or updates each operand. With a capital, all rows
+// share one row of it.
 var accesses = [passCount]string{
 	largestPass: "r", momentsPass: "r", dotPass: "rr", affinePass: "wr", exponentialsPass: "wr",
-	softmaxGradPass: "wrr", logSoftmaxGradPass: "wrr", normalizePass: "wrrr", normalizeSumsPass: "rrr",
-	normalizeGradPass: "wrrr", weightGradPass: "uurr", combinePass: "wrr", adamPass: "uuur",
+	softmaxGradPass: "wrr", logSoftmaxGradPass: "wrr", normalizePass: "wrRR", normalizeSumsPass: "rrR",
+	normalizeGradPass: "wrrR", weightGradPass: "UUrr", combinePass: "wrr", adamPass: "uuur",
+}
+
+func (p pass) shares(operand int) bool {
+	return operand >= len(accesses[p]) || accesses[p][operand] < 'a'
 }
 
 // run is contiguous floats. A result with no address is thrown away.
@@ -72,53 +89,52 @@ func (r run) set(i int, x float64) {
 	}
 }
 
-// sweeper makes passes over runs of n elements, on one thread.
+// sweeper makes passes over a block of rows of n elements, on one thread. A block is one row, or
+// at most a chunk.
 type sweeper struct {
 	*workspace
 	kernels  *kernelSet
 	computed device.DType
 	n        int
+	rows     []rowState
 }
 
 func (d *Device) sweeper(w *workspace, t device.DType, n int) sweeper {
-	return sweeper{w, d.kernels, computed(t), n}
+	return sweeper{w, d.kernels, computed(t), n, w.states[:1]}
 }
 
-// with sets the scalars of the passes that follow.
-func (s *sweeper) with(k ...float64) *sweeper {
-	for i, x := range k {
-		s.scalars[i] = x
+// blockRows gives how many rows of n make a block.
+func blockRows(n int) int { return max(1, min(chunk/n, maxRows)) }
+
+// each calls do for the state of each row.
+func (s *sweeper) each(do func(i int, r *rowState)) {
+	for i := range s.rows {
+		do(i, &s.rows[i])
 	}
-	return s
 }
 
-// sweep goes a chunk at a time, so that half floats can be staged and totals stay accurate.
-func (s *sweeper) sweep(p pass, runs ...run) (x, y float64) {
-	var at operands
-	direct := s.n <= chunk
-	for i, r := range runs {
-		if at[i] = r.data; r.data == 0 {
-			at[i] = s.buffer(i)
-		} else if r.dtype != s.computed {
-			direct = false
+// sweep takes a long row a chunk at a time, so that half floats can be staged and totals stay accurate.
+func (s *sweeper) sweep(p pass, runs ...run) {
+	s.sweepChunk(p, runs, 0, min(chunk, s.n))
+	for first, r := chunk, &s.rows[0]; first < s.n; first += chunk {
+		x, y := r.x, r.y
+		s.sweepChunk(p, runs, first, min(chunk, s.n-first))
+		if p == largestPass {
+			r.x = max(r.x, x)
+		} else {
+			r.x, r.y = r.x+x, r.y+y
 		}
 	}
-	if direct {
-		return s.kernels.passes[p][s.computed](at[0], at[1], at[2], at[3], s.n, &s.scalars)
-	}
-	for first := 0; first < s.n; first += chunk {
-		moreX, moreY := s.sweepChunk(p, runs, first, min(chunk, s.n-first))
-		switch {
-		case p != largestPass:
-			x, y = x+moreX, y+moreY
-		case first == 0 || moreX > x:
-			x = moreX
-		}
-	}
-	return x, y
 }
 
-func (s *sweeper) sweepChunk(p pass, runs []run, first, n int) (x, y float64) {
+func (s *sweeper) sweepChunk(p pass, runs []run, first, n int) {
+	convert := func(operand int, to, from run) {
+		count := n
+		if !p.shares(operand) {
+			count *= len(s.rows)
+		}
+		s.apply(&s.kernels.convert[to.dtype][from.dtype], operands{to.data, from.data}, count, false)
+	}
 	var at operands
 	for i, r := range runs {
 		switch at[i] = s.buffer(i); {
@@ -126,26 +142,25 @@ func (s *sweeper) sweepChunk(p pass, runs []run, first, n int) (x, y float64) {
 		case r.dtype == s.computed:
 			at[i] = r.from(first).data
 		case accesses[p][i] != 'w':
-			s.apply(&s.kernels.convert[s.computed][r.dtype], operands{at[i], r.from(first).data}, n, false)
+			convert(i, run{at[i], s.computed}, r.from(first))
 		}
 	}
-	x, y = s.kernels.passes[p][s.computed](at[0], at[1], at[2], at[3], n, &s.scalars)
+	s.kernels.passes[p][s.computed](at[0], at[1], at[2], at[3], n, len(s.rows), &s.rows[0])
 	for i, r := range runs {
-		if r.data != 0 && r.dtype != s.computed && accesses[p][i] != 'r' {
-			s.apply(&s.kernels.convert[r.dtype][s.computed], operands{r.from(first).data, at[i]}, n, false)
+		if access := accesses[p][i]; r.data != 0 && r.dtype != s.computed && access != 'r' && access != 'R' {
+			convert(i, r.from(first), run{at[i], s.computed})
 		}
 	}
-	return x, y
 }
 
-// eachRow calls do for each row of a matrix shaped like a, with the index of its first element.
-func (d *Device) eachRow(a *device.Array, do func(s *sweeper, row, at int)) {
-	// A row takes several passes, each with a fixed cost.
+// eachBlock calls do for each block of a matrix shaped like a, with its first row and element.
+func (d *Device) eachBlock(a *device.Array, do func(s *sweeper, top, at int)) {
 	t, n := a.DType, a.Shape[1]
-	inRanges(a.Shape[0], 4*(n+64), func(w *workspace, first, end int) {
-		s := d.sweeper(w, t, n)
-		for row := first; row < end; row++ {
-			do(&s, row, row*n)
+	inRanges(a.Shape[0], 2*(n+32), func(w *workspace, first, end int) {
+		s, rows := d.sweeper(w, t, n), blockRows(n)
+		for top := first; top < end; top += rows {
+			s.rows = w.states[:min(rows, end-top)]
+			do(&s, top, top*n)
 		}
 	})
 }

@@ -2,18 +2,38 @@ package cpu
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/gorepl/gorepl/internal/device"
 )
 
 func addPasses[T float](s *kernelSet, t device.DType) {
-	for p, f := range [passCount]passFunc{
+	for p, f := range [passCount]rowFunc{
 		largestPass: largest[T], momentsPass: moments[T], dotPass: dot[T], affinePass: affine[T],
 		exponentialsPass: exponentials[T], softmaxGradPass: softmaxGrad[T], logSoftmaxGradPass: logSoftmaxGrad[T],
 		normalizePass: normalize[T], normalizeSumsPass: normalizeSums[T], normalizeGradPass: normalizeGrad[T],
 		weightGradPass: weightGrad[T], combinePass: combine[T], adamPass: adam[T],
 	} {
-		s.passes[p][t] = f
+		s.passes[p][t] = rowByRow(pass(p), f, t.Size())
+	}
+}
+
+// rowFunc is a pass along one row.
+type rowFunc func(a, b, c, d ptr, n int, k *scalars) (x, y float64)
+
+func rowByRow(p pass, f rowFunc, size int) passFunc {
+	var sizes operands
+	for i := range sizes {
+		if !p.shares(i) {
+			sizes[i] = ptr(size)
+		}
+	}
+	return func(a, b, c, d ptr, n, rows int, first *rowState) {
+		states := unsafe.Slice(first, rows)
+		for i := range states {
+			r, at := &states[i], ptr(i*n)
+			r.x, r.y = f(a+at*sizes[0], b+at*sizes[1], c+at*sizes[2], d+at*sizes[3], n, &r.k)
+		}
 	}
 }
 
@@ -57,7 +77,7 @@ func affine[T float](dst, src, _, _ ptr, n int, k *scalars) (_, _ float64) {
 func exponentials[T float](dst, src, _, _ ptr, n int, k *scalars) (sum, _ float64) {
 	out, shift, scale := view[T](dst, n), T(k[0]), k[1]
 	for i, x := range view[T](src, n) {
-		e := math.Exp(float64(x-shift)) * scale
+		e := expOf(x-shift) * scale
 		out[i], sum = T(e), sum+e
 	}
 	return sum, 0
@@ -74,7 +94,7 @@ func softmaxGrad[T float](dst, grad, result, _ ptr, n int, k *scalars) (_, _ flo
 func logSoftmaxGrad[T float](dst, grad, result, _ ptr, n int, k *scalars) (_, _ float64) {
 	out, y, total := view[T](dst, n), view[T](result, n), k[0]
 	for i, g := range view[T](grad, n) {
-		out[i] = T(float64(g) - math.Exp(float64(y[i]))*total)
+		out[i] = T(float64(g) - expOf(y[i])*total)
 	}
 	return 0, 0
 }

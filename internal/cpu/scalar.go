@@ -36,6 +36,23 @@ func exp(x float64) float64 {
 	return math.Exp(x)
 }
 
+// expOf is math.Exp, but for a float32 it saves time by being only about as precise as that.
+func expOf[T float](in T) float64 {
+	x := float64(in)
+	switch {
+	case sizeOf[T]() == 4 && x < -104:
+		return 0
+	case sizeOf[T]() == 8 || !(x < 89):
+		return math.Exp(x)
+	}
+	const rounder = 0x1.8p52 // adding it leaves a whole number in the low bits
+	whole := x*math.Log2E + rounder
+	r := x - (whole-rounder)*math.Ln2
+	square := r * r
+	low, high := 1+r+square*(1./2+r*(1./6)), 1./24+r*(1./120)+square*(1./720+r*(1./5040))
+	return (low + square*square*high) * math.Float64frombits((math.Float64bits(whole)+1023)<<52)
+}
+
 // log is math.Log, which on amd64 is wrong for subnormal numbers.
 func log(x float64) float64 {
 	if x < 0x1p-1022 {
@@ -77,12 +94,8 @@ func sigmoid(x float64) float64 {
 // gelu uses erfc, because 1 + erf cancels for negative x.
 func gelu(x float64) float64 { return 0.5 * x * math.Erfc(-x/math.Sqrt2) }
 
-func reluGrad[T float](grad, out T) T {
-	if out <= 0 {
-		return 0
-	}
-	return grad
-}
+// reluGrad has no branch, which would be mispredicted half the time.
+func reluGrad[T float](grad, out T) T { return [2]T{grad, 0}[toBool(out <= 0)&1] }
 
 func tanhGrad[T float](grad, out T) T { return grad * T(math.FMA(-float64(out), float64(out), 1)) }
 
@@ -90,5 +103,5 @@ func sigmoidGrad[T float](grad, out T) T { return grad * (1 - out) * out }
 
 func geluGrad[T float](grad, in T) T {
 	x := float64(in)
-	return grad * T(0.5*math.Erfc(-x/math.Sqrt2)+x*math.Exp(-0.5*x*x)/(math.Sqrt2*math.SqrtPi))
+	return grad * T(0.5*math.Erfc(-x/math.Sqrt2)+x*expOf(-0.5*in*in)/(math.Sqrt2*math.SqrtPi))
 }

@@ -11,28 +11,37 @@ func (d *Device) Softmax(dst, src device.Array, log bool) error {
 	if err := needFloat("Softmax", src.DType); err != nil {
 		return err
 	}
-	d.eachRow(&src, func(s *sweeper, _, at int) {
+	d.eachBlock(&src, func(s *sweeper, _, at int) {
 		out, x := runAt(&dst, at), runAt(&src, at)
 		switch {
 		case log:
-			top, sum := s.sumExponentials(run{}, x)
-			s.with(top, 1, -math.Log(sum)).sweep(affinePass, out, x)
+			s.sumExponentials(run{}, x)
+			s.each(func(_ int, r *rowState) { r.k[2] = -math.Log(r.x) })
+			s.sweep(affinePass, out, x)
 		case out.dtype == s.computed:
-			_, sum := s.sumExponentials(out, x)
-			s.with(0, 1/sum, 0).sweep(affinePass, out, out)
+			s.sumExponentials(out, x)
+			s.each(func(_ int, r *rowState) { r.k[0], r.k[1], r.k[2] = 0, 1/r.x, 0 })
+			s.sweep(affinePass, out, out)
 		default: // a half float would be rounded twice
-			top, sum := s.sumExponentials(run{}, x)
-			s.with(top, 1/sum).sweep(exponentialsPass, out, x)
+			s.sumExponentials(run{}, x)
+			s.each(func(_ int, r *rowState) { r.k[1] = 1 / r.x })
+			s.sweep(exponentialsPass, out, x)
 		}
 	})
 	return nil
 }
 
-// sumExponentials gives the largest of x, and the sum of exp(x - top), whose terms it puts in out.
-func (s *sweeper) sumExponentials(out, x run) (top, sum float64) {
-	top, _ = s.sweep(largestPass, x)
-	sum, _ = s.with(top, 1).sweep(exponentialsPass, out, x)
-	return top, sum
+// sumExponentials sets out to exp(x - largest) and totals it. It leaves the scalars largest and 1.
+func (s *sweeper) sumExponentials(out, x run) {
+	s.sweep(largestPass, x)
+	s.each(func(_ int, r *rowState) { r.k[0], r.k[1] = r.x, 1 })
+	s.sweep(exponentialsPass, out, x)
+}
+
+// sum totals each row of x.
+func (s *sweeper) sum(x run) {
+	s.each(func(_ int, r *rowState) { r.k[0] = 0 })
+	s.sweep(momentsPass, x)
 }
 
 // SoftmaxGrad sets dst to the gradient of Softmax's src.
@@ -40,15 +49,16 @@ func (d *Device) SoftmaxGrad(dst, grad, out device.Array, log bool) error {
 	if err := needFloat("SoftmaxGrad", out.DType); err != nil {
 		return err
 	}
-	d.eachRow(&out, func(s *sweeper, _, at int) {
-		g, y := runAt(&grad, at), runAt(&out, at)
+	d.eachBlock(&out, func(s *sweeper, _, at int) {
+		g, y, last := runAt(&grad, at), runAt(&out, at), softmaxGradPass
 		if log {
-			total, _ := s.with(0).sweep(momentsPass, g)
-			s.with(total).sweep(logSoftmaxGradPass, runAt(&dst, at), g, y)
+			s.sum(g)
+			last = logSoftmaxGradPass
 		} else {
-			total, _ := s.sweep(dotPass, g, y)
-			s.with(total).sweep(softmaxGradPass, runAt(&dst, at), g, y)
+			s.sweep(dotPass, g, y)
 		}
+		s.each(func(_ int, r *rowState) { r.k[0] = r.x })
+		s.sweep(last, runAt(&dst, at), g, y)
 	})
 	return nil
 }
@@ -59,12 +69,14 @@ func (d *Device) CrossEntropy(losses, logSum, logits, labels device.Array) error
 		return err
 	}
 	label := view[int64](labels.Data, logits.Shape[0])
-	d.eachRow(&logits, func(s *sweeper, row, at int) {
-		x := runAt(&logits, at)
-		top, sum := s.sumExponentials(run{}, x)
-		rest := math.Log(sum)
-		runAt(&losses, row).set(0, top-x.get(int(label[row]))+rest)
-		runAt(&logSum, row).set(0, top+rest)
+	d.eachBlock(&logits, func(s *sweeper, top, at int) {
+		x, loss, total := runAt(&logits, at), runAt(&losses, top), runAt(&logSum, top)
+		s.sumExponentials(run{}, x)
+		s.each(func(i int, r *rowState) {
+			largest, rest := r.k[0], math.Log(r.x)
+			loss.set(i, largest-x.get(i*s.n+int(label[top+i]))+rest)
+			total.set(i, largest+rest)
+		})
 	})
 	return nil
 }
@@ -75,11 +87,14 @@ func (d *Device) CrossEntropyGrad(dst, grad, logits, logSum, labels device.Array
 		return err
 	}
 	label, factor := view[int64](labels.Data, logits.Shape[0]), scale*runAt(&grad, 0).get(0)
-	d.eachRow(&logits, func(s *sweeper, row, at int) {
-		out, x, shift := runAt(&dst, at), runAt(&logits, at), runAt(&logSum, row).get(0)
-		right := x.get(int(label[row])) // dst may be logits
-		s.with(shift, factor).sweep(exponentialsPass, out, x)
-		out.set(int(label[row]), (math.Exp(right-shift)-1)*factor)
+	d.eachBlock(&logits, func(s *sweeper, top, at int) {
+		out, x, total := runAt(&dst, at), runAt(&logits, at), runAt(&logSum, top)
+		s.each(func(i int, r *rowState) {
+			r.k[0], r.k[1] = total.get(i), factor
+			r.kept = (math.Exp(x.get(i*s.n+int(label[top+i]))-r.k[0]) - 1) * factor // dst may be logits
+		})
+		s.sweep(exponentialsPass, out, x)
+		s.each(func(i int, r *rowState) { out.set(i*s.n+int(label[top+i]), r.kept) })
 	})
 	return nil
 }

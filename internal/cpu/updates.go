@@ -8,8 +8,13 @@ func (d *Device) Combine(dst, a, b device.Array, alpha, beta float64) error {
 		return err
 	}
 	t := computed(dst.DType)
-	combine, factors := d.kernels.passes[combinePass][t], &scalars{alpha, beta}
-	k := newKernel(func(dst, a, b, _ ptr, n int, _ bool) { combine(dst, a, b, 0, n, factors) }, t, t, t)
+	combine := d.kernels.passes[combinePass][t]
+	k := newKernel(func(dst, a, b, _ ptr, n int, _ bool) {
+		w := takeWorkspace() // threads can't share a state, to which the pass writes
+		w.states[0].k = scalars{alpha, beta}
+		combine(dst, a, b, 0, n, 1, &w.states[0])
+		w.release()
+	}, t, t, t)
 	m := mapping{kernels: d.kernels}
 	m.add(&dst, t)
 	m.add(&a, t)
@@ -28,7 +33,7 @@ func (d *Device) Adam(param, mean, square, grad device.Array, step device.AdamSt
 	inRanges(ceilDiv(n, lanes), 4*lanes, func(w *workspace, first, end int) {
 		at := first * lanes
 		s := d.sweeper(w, param.DType, min(end*lanes, n)-at)
-		s.scalars = adamScalars(&step)
+		s.rows[0].k = adamScalars(&step)
 		s.sweep(adamPass, runAt(&param, at), runAt(&mean, at), runAt(&square, at), runAt(&grad, at))
 	})
 	return nil

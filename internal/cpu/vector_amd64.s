@@ -8443,49 +8443,54 @@ masked:
 	VZEROUPPER
 	RET
 
-// func largestFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func largestFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX
-TEXT ·largestFloat32AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
+TEXT ·largestFloat32AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ rows+40(FP), BX
+
+row:
 	VBROADCASTSS constants<>+176(SB), Y0
 	VBROADCASTSS constants<>+176(SB), Y1
-	MOVQ         n+32(FP), CX
-	XORQ         DX, DX
-	CMPQ         CX, $0x10
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x10
 	JL           severalDone
 
 several:
-	VMOVUPS (AX)(DX*4), Y2
-	VMOVUPS 32(AX)(DX*4), Y3
+	VMOVUPS (DX)(DI*4), Y2
+	VMOVUPS 32(DX)(DI*4), Y3
 	VMAXPS  Y0, Y2, Y0
 	VMAXPS  Y1, Y3, Y1
 	VMOVAPS Y0, Y0
 	VMOVAPS Y1, Y1
-	ADDQ    $0x10, DX
-	SUBQ    $0x10, CX
-	CMPQ    CX, $0x10
+	ADDQ    $0x10, DI
+	SUBQ    $0x10, SI
+	CMPQ    SI, $0x10
 	JGE     several
 
 severalDone:
-	CMPQ CX, $0x08
+	CMPQ SI, $0x08
 	JL   singleDone
 
 single:
-	VMOVUPS (AX)(DX*4), Y2
+	VMOVUPS (DX)(DI*4), Y2
 	VMAXPS  Y0, Y2, Y0
 	VMOVAPS Y0, Y0
-	ADDQ    $0x08, DX
-	SUBQ    $0x08, CX
-	CMPQ    CX, $0x08
+	ADDQ    $0x08, DI
+	SUBQ    $0x08, SI
+	CMPQ    SI, $0x08
 	JGE     single
 
 singleDone:
-	TESTQ        CX, CX
+	TESTQ        SI, SI
 	JZ           done
-	LEAQ         constants<>+1168(SB), BX
-	NEGQ         CX
-	VMOVUPS      32(BX)(CX*4), Y2
-	VMASKMOVPS   (AX)(DX*4), Y2, Y3
+	LEAQ         constants<>+1168(SB), R8
+	NEGQ         SI
+	VMOVUPS      32(R8)(SI*4), Y2
+	VMASKMOVPS   (DX)(DI*4), Y2, Y3
 	VBROADCASTSS constants<>+176(SB), Y4
 	VBLENDVPS    Y2, Y3, Y4, Y2
 	VMAXPS       Y0, Y2, Y0
@@ -8500,62 +8505,70 @@ done:
 	VPERMILPS  $0xb1, Y0, Y1
 	VMAXPS     Y0, Y1, Y0
 	VCVTSS2SD  X0, X0, X0
-	VMOVSD     X0, x+48(FP)
-	MOVQ       $0x00000000, y+56(FP)
+	VMOVSD     X0, 56(CX)
+	LEAQ       (DX)(AX*4), DX
+	ADDQ       $0x50, CX
+	SUBQ       $0x01, BX
+	JG         row
 	VZEROUPPER
 	RET
 
-// func dotFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func dotFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX
-TEXT ·dotFloat32AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
+TEXT ·dotFloat32AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ rows+40(FP), SI
+
+row:
 	VBROADCASTSS constants<>+8(SB), Y0
 	VBROADCASTSS constants<>+8(SB), Y1
-	MOVQ         n+32(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x10
+	MOVQ         n+32(FP), DI
+	XORQ         R8, R8
+	CMPQ         DI, $0x10
 	JL           severalDone
 
 several:
-	VMOVUPS (AX)(BX*4), Y2
-	VMOVUPS 32(AX)(BX*4), Y3
-	VMOVUPS (CX)(BX*4), Y4
-	VMOVUPS 32(CX)(BX*4), Y5
+	VMOVUPS (DX)(R8*4), Y2
+	VMOVUPS 32(DX)(R8*4), Y3
+	VMOVUPS (BX)(R8*4), Y4
+	VMOVUPS 32(BX)(R8*4), Y5
 	VMULPS  Y4, Y2, Y2
 	VMULPS  Y5, Y3, Y3
 	VADDPS  Y2, Y0, Y0
 	VADDPS  Y3, Y1, Y1
 	VMOVAPS Y0, Y0
 	VMOVAPS Y1, Y1
-	ADDQ    $0x10, BX
-	SUBQ    $0x10, DX
-	CMPQ    DX, $0x10
+	ADDQ    $0x10, R8
+	SUBQ    $0x10, DI
+	CMPQ    DI, $0x10
 	JGE     several
 
 severalDone:
-	CMPQ DX, $0x08
+	CMPQ DI, $0x08
 	JL   singleDone
 
 single:
-	VMOVUPS (AX)(BX*4), Y2
-	VMOVUPS (CX)(BX*4), Y3
+	VMOVUPS (DX)(R8*4), Y2
+	VMOVUPS (BX)(R8*4), Y3
 	VMULPS  Y3, Y2, Y2
 	VADDPS  Y2, Y0, Y0
 	VMOVAPS Y0, Y0
-	ADDQ    $0x08, BX
-	SUBQ    $0x08, DX
-	CMPQ    DX, $0x08
+	ADDQ    $0x08, R8
+	SUBQ    $0x08, DI
+	CMPQ    DI, $0x08
 	JGE     single
 
 singleDone:
-	TESTQ        DX, DX
+	TESTQ        DI, DI
 	JZ           done
-	LEAQ         constants<>+1168(SB), SI
-	NEGQ         DX
-	VMOVUPS      32(SI)(DX*4), Y2
-	VMASKMOVPS   (AX)(BX*4), Y2, Y3
-	VMASKMOVPS   (CX)(BX*4), Y2, Y4
+	LEAQ         constants<>+1168(SB), R9
+	NEGQ         DI
+	VMOVUPS      32(R9)(DI*4), Y2
+	VMASKMOVPS   (DX)(R8*4), Y2, Y3
+	VMASKMOVPS   (BX)(R8*4), Y2, Y4
 	VMULPS       Y4, Y3, Y3
 	VBROADCASTSS constants<>+8(SB), Y4
 	VBLENDVPS    Y2, Y3, Y4, Y2
@@ -8571,161 +8584,184 @@ done:
 	VPERMILPS  $0xb1, Y0, Y1
 	VADDPS     Y1, Y0, Y0
 	VCVTSS2SD  X0, X0, X0
-	VMOVSD     X0, x+48(FP)
-	MOVQ       $0x00000000, y+56(FP)
+	VMOVSD     X0, 56(CX)
+	LEAQ       (DX)(AX*4), DX
+	LEAQ       (BX)(AX*4), BX
+	ADDQ       $0x50, CX
+	SUBQ       $0x01, SI
+	JG         row
 	VZEROUPPER
 	RET
 
-// func affineFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func affineFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2, FMA3
-TEXT ·affineFloat32AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         k+40(FP), DX
-	VMOVSD       (DX), X0
+TEXT ·affineFloat32AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ rows+40(FP), SI
+
+row:
+	VMOVSD       (CX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
-	VMOVSD       8(DX), X1
+	VMOVSD       8(CX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
-	VMOVSD       16(DX), X2
+	VMOVSD       16(CX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
-	MOVQ         n+32(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x10
+	MOVQ         n+32(FP), DI
+	XORQ         R8, R8
+	CMPQ         DI, $0x10
 	JL           severalDone
 
 several:
-	VMOVUPS     (CX)(BX*4), Y3
-	VMOVUPS     32(CX)(BX*4), Y4
+	VMOVUPS     (BX)(R8*4), Y3
+	VMOVUPS     32(BX)(R8*4), Y4
 	VSUBPS      Y0, Y3, Y3
 	VSUBPS      Y0, Y4, Y4
 	VMOVAPS     Y3, Y3
 	VFMADD213PS Y2, Y1, Y3
 	VMOVAPS     Y4, Y4
 	VFMADD213PS Y2, Y1, Y4
-	VMOVUPS     Y3, (AX)(BX*4)
-	VMOVUPS     Y4, 32(AX)(BX*4)
-	ADDQ        $0x10, BX
-	SUBQ        $0x10, DX
-	CMPQ        DX, $0x10
+	VMOVUPS     Y3, (DX)(R8*4)
+	VMOVUPS     Y4, 32(DX)(R8*4)
+	ADDQ        $0x10, R8
+	SUBQ        $0x10, DI
+	CMPQ        DI, $0x10
 	JGE         several
 
 severalDone:
-	CMPQ DX, $0x08
+	CMPQ DI, $0x08
 	JL   singleDone
 
 single:
-	VMOVUPS     (CX)(BX*4), Y3
+	VMOVUPS     (BX)(R8*4), Y3
 	VSUBPS      Y0, Y3, Y3
 	VMOVAPS     Y3, Y3
 	VFMADD213PS Y2, Y1, Y3
-	VMOVUPS     Y3, (AX)(BX*4)
-	ADDQ        $0x08, BX
-	SUBQ        $0x08, DX
-	CMPQ        DX, $0x08
+	VMOVUPS     Y3, (DX)(R8*4)
+	ADDQ        $0x08, R8
+	SUBQ        $0x08, DI
+	CMPQ        DI, $0x08
 	JGE         single
 
 singleDone:
-	TESTQ       DX, DX
+	TESTQ       DI, DI
 	JZ          done
-	LEAQ        constants<>+1168(SB), SI
-	NEGQ        DX
-	VMOVUPS     32(SI)(DX*4), Y3
-	VMASKMOVPS  (CX)(BX*4), Y3, Y4
+	LEAQ        constants<>+1168(SB), R9
+	NEGQ        DI
+	VMOVUPS     32(R9)(DI*4), Y3
+	VMASKMOVPS  (BX)(R8*4), Y3, Y4
 	VSUBPS      Y0, Y4, Y0
 	VMOVAPS     Y0, Y0
 	VFMADD213PS Y2, Y1, Y0
-	VMASKMOVPS  Y0, Y3, (AX)(BX*4)
+	VMASKMOVPS  Y0, Y3, (DX)(R8*4)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*4), DX
+	LEAQ (BX)(AX*4), BX
+	ADDQ $0x50, CX
+	SUBQ $0x01, SI
+	JG   row
 	VZEROUPPER
 	RET
 
-// func softmaxGradFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func softmaxGradFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2
-TEXT ·softmaxGradFloat32AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         k+40(FP), BX
-	VMOVSD       (BX), X0
+TEXT ·softmaxGradFloat32AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ rows+40(FP), DI
+
+row:
+	VMOVSD       (CX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
-	MOVQ         n+32(FP), BX
-	XORQ         SI, SI
-	CMPQ         BX, $0x10
+	MOVQ         n+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x10
 	JL           severalDone
 
 several:
-	VMOVUPS (CX)(SI*4), Y1
-	VMOVUPS 32(CX)(SI*4), Y2
+	VMOVUPS (BX)(R9*4), Y1
+	VMOVUPS 32(BX)(R9*4), Y2
 	VSUBPS  Y0, Y1, Y1
 	VSUBPS  Y0, Y2, Y2
-	VMOVUPS (DX)(SI*4), Y3
-	VMOVUPS 32(DX)(SI*4), Y4
+	VMOVUPS (SI)(R9*4), Y3
+	VMOVUPS 32(SI)(R9*4), Y4
 	VMULPS  Y3, Y1, Y1
 	VMULPS  Y4, Y2, Y2
-	VMOVUPS Y1, (AX)(SI*4)
-	VMOVUPS Y2, 32(AX)(SI*4)
-	ADDQ    $0x10, SI
-	SUBQ    $0x10, BX
-	CMPQ    BX, $0x10
+	VMOVUPS Y1, (DX)(R9*4)
+	VMOVUPS Y2, 32(DX)(R9*4)
+	ADDQ    $0x10, R9
+	SUBQ    $0x10, R8
+	CMPQ    R8, $0x10
 	JGE     several
 
 severalDone:
-	CMPQ BX, $0x08
+	CMPQ R8, $0x08
 	JL   singleDone
 
 single:
-	VMOVUPS (CX)(SI*4), Y1
+	VMOVUPS (BX)(R9*4), Y1
 	VSUBPS  Y0, Y1, Y1
-	VMOVUPS (DX)(SI*4), Y2
+	VMOVUPS (SI)(R9*4), Y2
 	VMULPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(SI*4)
-	ADDQ    $0x08, SI
-	SUBQ    $0x08, BX
-	CMPQ    BX, $0x08
+	VMOVUPS Y1, (DX)(R9*4)
+	ADDQ    $0x08, R9
+	SUBQ    $0x08, R8
+	CMPQ    R8, $0x08
 	JGE     single
 
 singleDone:
-	TESTQ      BX, BX
+	TESTQ      R8, R8
 	JZ         done
-	LEAQ       constants<>+1168(SB), DI
-	NEGQ       BX
-	VMOVUPS    32(DI)(BX*4), Y1
-	VMASKMOVPS (CX)(SI*4), Y1, Y2
+	LEAQ       constants<>+1168(SB), R10
+	NEGQ       R8
+	VMOVUPS    32(R10)(R8*4), Y1
+	VMASKMOVPS (BX)(R9*4), Y1, Y2
 	VSUBPS     Y0, Y2, Y0
-	VMASKMOVPS (DX)(SI*4), Y1, Y2
+	VMASKMOVPS (SI)(R9*4), Y1, Y2
 	VMULPS     Y2, Y0, Y0
-	VMASKMOVPS Y0, Y1, (AX)(SI*4)
+	VMASKMOVPS Y0, Y1, (DX)(R9*4)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*4), DX
+	LEAQ (BX)(AX*4), BX
+	LEAQ (SI)(AX*4), SI
+	ADDQ $0x50, CX
+	SUBQ $0x01, DI
+	JG   row
 	VZEROUPPER
 	RET
 
-// func logSoftmaxGradFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func logSoftmaxGradFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2, FMA3
-TEXT ·logSoftmaxGradFloat32AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         k+40(FP), BX
-	VMOVSD       (BX), X0
+TEXT ·logSoftmaxGradFloat32AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ rows+40(FP), DI
+
+row:
+	VMOVSD       (CX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
-	MOVQ         n+32(FP), BX
-	XORQ         SI, SI
-	CMPQ         BX, $0x08
+	MOVQ         n+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x08
 	JL           singleDone
 
 single:
-	VMOVUPS      (DX)(SI*4), Y1
+	VMOVUPS      (SI)(R9*4), Y1
 	VBROADCASTSS constants<>+808(SB), Y2
 	VMAXPS       Y1, Y2, Y3
 	VBROADCASTSS constants<>+16(SB), Y4
@@ -8775,22 +8811,22 @@ single:
 	VCMPPS       $0x11, Y2, Y1, Y1
 	VBROADCASTSS constants<>+8(SB), Y2
 	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      (CX)(SI*4), Y2
+	VMOVUPS      (BX)(R9*4), Y2
 	VMOVAPS      Y1, Y1
 	VFNMADD213PS Y2, Y0, Y1
-	VMOVUPS      Y1, (AX)(SI*4)
-	ADDQ         $0x08, SI
-	SUBQ         $0x08, BX
-	CMPQ         BX, $0x08
+	VMOVUPS      Y1, (DX)(R9*4)
+	ADDQ         $0x08, R9
+	SUBQ         $0x08, R8
+	CMPQ         R8, $0x08
 	JGE          single
 
 singleDone:
-	TESTQ        BX, BX
+	TESTQ        R8, R8
 	JZ           done
-	LEAQ         constants<>+1168(SB), DI
-	NEGQ         BX
-	VMOVUPS      32(DI)(BX*4), Y1
-	VMASKMOVPS   (DX)(SI*4), Y1, Y2
+	LEAQ         constants<>+1168(SB), R10
+	NEGQ         R8
+	VMOVUPS      32(R10)(R8*4), Y1
+	VMASKMOVPS   (SI)(R9*4), Y1, Y2
 	VBROADCASTSS constants<>+808(SB), Y3
 	VMAXPS       Y2, Y3, Y4
 	VBROADCASTSS constants<>+16(SB), Y5
@@ -8840,37 +8876,45 @@ singleDone:
 	VCMPPS       $0x11, Y3, Y2, Y2
 	VBROADCASTSS constants<>+8(SB), Y3
 	VBLENDVPS    Y2, Y3, Y4, Y2
-	VMASKMOVPS   (CX)(SI*4), Y1, Y3
+	VMASKMOVPS   (BX)(R9*4), Y1, Y3
 	VMOVAPS      Y2, Y2
 	VFNMADD213PS Y3, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (AX)(SI*4)
+	VMASKMOVPS   Y2, Y1, (DX)(R9*4)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*4), DX
+	LEAQ (BX)(AX*4), BX
+	LEAQ (SI)(AX*4), SI
+	ADDQ $0x50, CX
+	SUBQ $0x01, DI
+	JG   row
 	VZEROUPPER
 	RET
 
-// func exponentialsFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func exponentialsFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2, FMA3
-TEXT ·exponentialsFloat32AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         k+40(FP), DX
-	VMOVSD       (DX), X0
+TEXT ·exponentialsFloat32AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ rows+40(FP), SI
+
+row:
+	VMOVSD       (CX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
-	VMOVSD       8(DX), X1
+	VMOVSD       8(CX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
 	VBROADCASTSS constants<>+8(SB), Y2
-	MOVQ         n+32(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x08
+	MOVQ         n+32(FP), DI
+	XORQ         R8, R8
+	CMPQ         DI, $0x08
 	JL           singleDone
 
 single:
-	VMOVUPS      (CX)(BX*4), Y3
+	VMOVUPS      (BX)(R8*4), Y3
 	VSUBPS       Y0, Y3, Y3
 	VBROADCASTSS constants<>+808(SB), Y4
 	VMAXPS       Y3, Y4, Y5
@@ -8922,21 +8966,21 @@ single:
 	VBROADCASTSS constants<>+8(SB), Y4
 	VBLENDVPS    Y3, Y4, Y5, Y3
 	VMULPS       Y1, Y3, Y3
-	VMOVUPS      Y3, (AX)(BX*4)
+	VMOVUPS      Y3, (DX)(R8*4)
 	VADDPS       Y3, Y2, Y2
 	VMOVAPS      Y2, Y2
-	ADDQ         $0x08, BX
-	SUBQ         $0x08, DX
-	CMPQ         DX, $0x08
+	ADDQ         $0x08, R8
+	SUBQ         $0x08, DI
+	CMPQ         DI, $0x08
 	JGE          single
 
 singleDone:
-	TESTQ        DX, DX
+	TESTQ        DI, DI
 	JZ           done
-	LEAQ         constants<>+1168(SB), SI
-	NEGQ         DX
-	VMOVUPS      32(SI)(DX*4), Y3
-	VMASKMOVPS   (CX)(BX*4), Y3, Y4
+	LEAQ         constants<>+1168(SB), R9
+	NEGQ         DI
+	VMOVUPS      32(R9)(DI*4), Y3
+	VMASKMOVPS   (BX)(R8*4), Y3, Y4
 	VSUBPS       Y0, Y4, Y0
 	VBROADCASTSS constants<>+808(SB), Y4
 	VMAXPS       Y0, Y4, Y5
@@ -8988,7 +9032,7 @@ singleDone:
 	VBROADCASTSS constants<>+8(SB), Y4
 	VBLENDVPS    Y0, Y4, Y5, Y0
 	VMULPS       Y1, Y0, Y0
-	VMASKMOVPS   Y0, Y3, (AX)(BX*4)
+	VMASKMOVPS   Y0, Y3, (DX)(R8*4)
 	VBROADCASTSS constants<>+8(SB), Y1
 	VBLENDVPS    Y3, Y0, Y1, Y0
 	VADDPS       Y0, Y2, Y0
@@ -9002,16 +9046,24 @@ done:
 	VPERMILPS  $0xb1, Y0, Y1
 	VADDPS     Y1, Y0, Y0
 	VCVTSS2SD  X0, X0, X0
-	VMOVSD     X0, x+48(FP)
-	MOVQ       $0x00000000, y+56(FP)
+	VMOVSD     X0, 56(CX)
+	LEAQ       (DX)(AX*4), DX
+	LEAQ       (BX)(AX*4), BX
+	ADDQ       $0x50, CX
+	SUBQ       $0x01, SI
+	JG         row
 	VZEROUPPER
 	RET
 
-// func momentsFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func momentsFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2
-TEXT ·momentsFloat32AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         k+40(FP), CX
+TEXT ·momentsFloat32AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ rows+40(FP), BX
+
+row:
 	VMOVSD       (CX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
@@ -9019,14 +9071,14 @@ TEXT ·momentsFloat32AVX2(SB), NOSPLIT, $0-64
 	VBROADCASTSS constants<>+8(SB), Y2
 	VBROADCASTSS constants<>+8(SB), Y3
 	VBROADCASTSS constants<>+8(SB), Y4
-	MOVQ         n+32(FP), CX
-	XORQ         DX, DX
-	CMPQ         CX, $0x10
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x10
 	JL           severalDone
 
 several:
-	VMOVUPS (AX)(DX*4), Y5
-	VMOVUPS 32(AX)(DX*4), Y6
+	VMOVUPS (DX)(DI*4), Y5
+	VMOVUPS 32(DX)(DI*4), Y6
 	VSUBPS  Y0, Y5, Y5
 	VSUBPS  Y0, Y6, Y6
 	VADDPS  Y5, Y1, Y1
@@ -9039,35 +9091,35 @@ several:
 	VADDPS  Y6, Y4, Y4
 	VMOVAPS Y3, Y3
 	VMOVAPS Y4, Y4
-	ADDQ    $0x10, DX
-	SUBQ    $0x10, CX
-	CMPQ    CX, $0x10
+	ADDQ    $0x10, DI
+	SUBQ    $0x10, SI
+	CMPQ    SI, $0x10
 	JGE     several
 
 severalDone:
-	CMPQ CX, $0x08
+	CMPQ SI, $0x08
 	JL   singleDone
 
 single:
-	VMOVUPS (AX)(DX*4), Y5
+	VMOVUPS (DX)(DI*4), Y5
 	VSUBPS  Y0, Y5, Y5
 	VADDPS  Y5, Y1, Y1
 	VMOVAPS Y1, Y1
 	VMULPS  Y5, Y5, Y5
 	VADDPS  Y5, Y3, Y3
 	VMOVAPS Y3, Y3
-	ADDQ    $0x08, DX
-	SUBQ    $0x08, CX
-	CMPQ    CX, $0x08
+	ADDQ    $0x08, DI
+	SUBQ    $0x08, SI
+	CMPQ    SI, $0x08
 	JGE     single
 
 singleDone:
-	TESTQ        CX, CX
+	TESTQ        SI, SI
 	JZ           done
-	LEAQ         constants<>+1168(SB), BX
-	NEGQ         CX
-	VMOVUPS      32(BX)(CX*4), Y5
-	VMASKMOVPS   (AX)(DX*4), Y5, Y6
+	LEAQ         constants<>+1168(SB), R8
+	NEGQ         SI
+	VMOVUPS      32(R8)(SI*4), Y5
+	VMASKMOVPS   (DX)(DI*4), Y5, Y6
 	VSUBPS       Y0, Y6, Y0
 	VBROADCASTSS constants<>+8(SB), Y6
 	VBLENDVPS    Y5, Y0, Y6, Y6
@@ -9088,7 +9140,7 @@ done:
 	VPERMILPS  $0xb1, Y0, Y1
 	VADDPS     Y1, Y0, Y0
 	VCVTSS2SD  X0, X0, X0
-	VMOVSD     X0, x+48(FP)
+	VMOVSD     X0, 56(CX)
 	VADDPS     Y4, Y3, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VADDPS     Y1, Y0, Y0
@@ -9097,125 +9149,140 @@ done:
 	VPERMILPS  $0xb1, Y0, Y1
 	VADDPS     Y1, Y0, Y0
 	VCVTSS2SD  X0, X0, X0
-	VMOVSD     X0, y+56(FP)
+	VMOVSD     X0, 64(CX)
+	LEAQ       (DX)(AX*4), DX
+	ADDQ       $0x50, CX
+	SUBQ       $0x01, BX
+	JG         row
 	VZEROUPPER
 	RET
 
-// func normalizeFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func normalizeFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2, FMA3
-TEXT ·normalizeFloat32AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         d+24(FP), BX
-	MOVQ         k+40(FP), SI
-	VMOVSD       (SI), X0
+TEXT ·normalizeFloat32AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ d+24(FP), DI
+	MOVQ rows+40(FP), R8
+
+row:
+	VMOVSD       (CX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
-	VMOVSD       8(SI), X1
+	VMOVSD       8(CX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
-	MOVQ         n+32(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x10
+	MOVQ         n+32(FP), R9
+	XORQ         R10, R10
+	CMPQ         R9, $0x10
 	JL           severalDone
 
 several:
-	VMOVUPS     (CX)(DI*4), Y2
-	VMOVUPS     32(CX)(DI*4), Y3
+	VMOVUPS     (BX)(R10*4), Y2
+	VMOVUPS     32(BX)(R10*4), Y3
 	VSUBPS      Y0, Y2, Y2
 	VSUBPS      Y0, Y3, Y3
 	VMULPS      Y1, Y2, Y2
 	VMULPS      Y1, Y3, Y3
-	VMOVUPS     (DX)(DI*4), Y4
-	VMOVUPS     32(DX)(DI*4), Y5
-	VMOVUPS     (BX)(DI*4), Y6
-	VMOVUPS     32(BX)(DI*4), Y7
+	VMOVUPS     (SI)(R10*4), Y4
+	VMOVUPS     32(SI)(R10*4), Y5
+	VMOVUPS     (DI)(R10*4), Y6
+	VMOVUPS     32(DI)(R10*4), Y7
 	VMOVAPS     Y2, Y2
 	VFMADD213PS Y6, Y4, Y2
 	VMOVAPS     Y3, Y3
 	VFMADD213PS Y7, Y5, Y3
-	VMOVUPS     Y2, (AX)(DI*4)
-	VMOVUPS     Y3, 32(AX)(DI*4)
-	ADDQ        $0x10, DI
-	SUBQ        $0x10, SI
-	CMPQ        SI, $0x10
+	VMOVUPS     Y2, (DX)(R10*4)
+	VMOVUPS     Y3, 32(DX)(R10*4)
+	ADDQ        $0x10, R10
+	SUBQ        $0x10, R9
+	CMPQ        R9, $0x10
 	JGE         several
 
 severalDone:
-	CMPQ SI, $0x08
+	CMPQ R9, $0x08
 	JL   singleDone
 
 single:
-	VMOVUPS     (CX)(DI*4), Y2
+	VMOVUPS     (BX)(R10*4), Y2
 	VSUBPS      Y0, Y2, Y2
 	VMULPS      Y1, Y2, Y2
-	VMOVUPS     (DX)(DI*4), Y3
-	VMOVUPS     (BX)(DI*4), Y4
+	VMOVUPS     (SI)(R10*4), Y3
+	VMOVUPS     (DI)(R10*4), Y4
 	VMOVAPS     Y2, Y2
 	VFMADD213PS Y4, Y3, Y2
-	VMOVUPS     Y2, (AX)(DI*4)
-	ADDQ        $0x08, DI
-	SUBQ        $0x08, SI
-	CMPQ        SI, $0x08
+	VMOVUPS     Y2, (DX)(R10*4)
+	ADDQ        $0x08, R10
+	SUBQ        $0x08, R9
+	CMPQ        R9, $0x08
 	JGE         single
 
 singleDone:
-	TESTQ       SI, SI
+	TESTQ       R9, R9
 	JZ          done
-	LEAQ        constants<>+1168(SB), R8
-	NEGQ        SI
-	VMOVUPS     32(R8)(SI*4), Y2
-	VMASKMOVPS  (CX)(DI*4), Y2, Y3
+	LEAQ        constants<>+1168(SB), R11
+	NEGQ        R9
+	VMOVUPS     32(R11)(R9*4), Y2
+	VMASKMOVPS  (BX)(R10*4), Y2, Y3
 	VSUBPS      Y0, Y3, Y0
 	VMULPS      Y1, Y0, Y0
-	VMASKMOVPS  (DX)(DI*4), Y2, Y1
-	VMASKMOVPS  (BX)(DI*4), Y2, Y3
+	VMASKMOVPS  (SI)(R10*4), Y2, Y1
+	VMASKMOVPS  (DI)(R10*4), Y2, Y3
 	VMOVAPS     Y0, Y0
 	VFMADD213PS Y3, Y1, Y0
-	VMASKMOVPS  Y0, Y2, (AX)(DI*4)
+	VMASKMOVPS  Y0, Y2, (DX)(R10*4)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*4), DX
+	LEAQ (BX)(AX*4), BX
+	ADDQ $0x50, CX
+	SUBQ $0x01, R8
+	JG   row
 	VZEROUPPER
 	RET
 
-// func normalizeSumsFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func normalizeSumsFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2
-TEXT ·normalizeSumsFloat32AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         k+40(FP), BX
-	VMOVSD       (BX), X0
+TEXT ·normalizeSumsFloat32AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ rows+40(FP), DI
+
+row:
+	VMOVSD       (CX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
-	VMOVSD       8(BX), X1
+	VMOVSD       8(CX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
 	VBROADCASTSS constants<>+8(SB), Y2
 	VBROADCASTSS constants<>+8(SB), Y3
 	VBROADCASTSS constants<>+8(SB), Y4
 	VBROADCASTSS constants<>+8(SB), Y5
-	MOVQ         n+32(FP), BX
-	XORQ         SI, SI
-	CMPQ         BX, $0x10
+	MOVQ         n+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x10
 	JL           severalDone
 
 several:
-	VMOVUPS (AX)(SI*4), Y6
-	VMOVUPS 32(AX)(SI*4), Y7
-	VMOVUPS (DX)(SI*4), Y8
-	VMOVUPS 32(DX)(SI*4), Y9
+	VMOVUPS (DX)(R9*4), Y6
+	VMOVUPS 32(DX)(R9*4), Y7
+	VMOVUPS (SI)(R9*4), Y8
+	VMOVUPS 32(SI)(R9*4), Y9
 	VMULPS  Y8, Y6, Y6
 	VMULPS  Y9, Y7, Y7
 	VADDPS  Y6, Y2, Y2
 	VADDPS  Y7, Y3, Y3
 	VMOVAPS Y2, Y2
 	VMOVAPS Y3, Y3
-	VMOVUPS (CX)(SI*4), Y8
-	VMOVUPS 32(CX)(SI*4), Y9
+	VMOVUPS (BX)(R9*4), Y8
+	VMOVUPS 32(BX)(R9*4), Y9
 	VSUBPS  Y0, Y8, Y8
 	VSUBPS  Y0, Y9, Y9
 	VMULPS  Y1, Y8, Y8
@@ -9226,46 +9293,46 @@ several:
 	VADDPS  Y7, Y5, Y5
 	VMOVAPS Y4, Y4
 	VMOVAPS Y5, Y5
-	ADDQ    $0x10, SI
-	SUBQ    $0x10, BX
-	CMPQ    BX, $0x10
+	ADDQ    $0x10, R9
+	SUBQ    $0x10, R8
+	CMPQ    R8, $0x10
 	JGE     several
 
 severalDone:
-	CMPQ BX, $0x08
+	CMPQ R8, $0x08
 	JL   singleDone
 
 single:
-	VMOVUPS (AX)(SI*4), Y6
-	VMOVUPS (DX)(SI*4), Y7
+	VMOVUPS (DX)(R9*4), Y6
+	VMOVUPS (SI)(R9*4), Y7
 	VMULPS  Y7, Y6, Y6
 	VADDPS  Y6, Y2, Y2
 	VMOVAPS Y2, Y2
-	VMOVUPS (CX)(SI*4), Y7
+	VMOVUPS (BX)(R9*4), Y7
 	VSUBPS  Y0, Y7, Y7
 	VMULPS  Y1, Y7, Y7
 	VMULPS  Y7, Y6, Y6
 	VADDPS  Y6, Y4, Y4
 	VMOVAPS Y4, Y4
-	ADDQ    $0x08, SI
-	SUBQ    $0x08, BX
-	CMPQ    BX, $0x08
+	ADDQ    $0x08, R9
+	SUBQ    $0x08, R8
+	CMPQ    R8, $0x08
 	JGE     single
 
 singleDone:
-	TESTQ        BX, BX
+	TESTQ        R8, R8
 	JZ           done
-	LEAQ         constants<>+1168(SB), DI
-	NEGQ         BX
-	VMOVUPS      32(DI)(BX*4), Y6
-	VMASKMOVPS   (AX)(SI*4), Y6, Y7
-	VMASKMOVPS   (DX)(SI*4), Y6, Y8
+	LEAQ         constants<>+1168(SB), R10
+	NEGQ         R8
+	VMOVUPS      32(R10)(R8*4), Y6
+	VMASKMOVPS   (DX)(R9*4), Y6, Y7
+	VMASKMOVPS   (SI)(R9*4), Y6, Y8
 	VMULPS       Y8, Y7, Y7
 	VBROADCASTSS constants<>+8(SB), Y8
 	VBLENDVPS    Y6, Y7, Y8, Y8
 	VADDPS       Y8, Y2, Y2
 	VMOVAPS      Y2, Y2
-	VMASKMOVPS   (CX)(SI*4), Y6, Y8
+	VMASKMOVPS   (BX)(R9*4), Y6, Y8
 	VSUBPS       Y0, Y8, Y0
 	VMULPS       Y1, Y0, Y0
 	VMULPS       Y0, Y7, Y0
@@ -9283,7 +9350,7 @@ done:
 	VPERMILPS  $0xb1, Y0, Y1
 	VADDPS     Y1, Y0, Y0
 	VCVTSS2SD  X0, X0, X0
-	VMOVSD     X0, x+48(FP)
+	VMOVSD     X0, 56(CX)
 	VADDPS     Y5, Y4, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VADDPS     Y1, Y0, Y0
@@ -9292,46 +9359,55 @@ done:
 	VPERMILPS  $0xb1, Y0, Y1
 	VADDPS     Y1, Y0, Y0
 	VCVTSS2SD  X0, X0, X0
-	VMOVSD     X0, y+56(FP)
+	VMOVSD     X0, 64(CX)
+	LEAQ       (DX)(AX*4), DX
+	LEAQ       (BX)(AX*4), BX
+	ADDQ       $0x50, CX
+	SUBQ       $0x01, DI
+	JG         row
 	VZEROUPPER
 	RET
 
-// func normalizeGradFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func normalizeGradFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2, FMA3
-TEXT ·normalizeGradFloat32AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         d+24(FP), BX
-	MOVQ         k+40(FP), SI
-	VMOVSD       (SI), X0
+TEXT ·normalizeGradFloat32AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ d+24(FP), DI
+	MOVQ rows+40(FP), R8
+
+row:
+	VMOVSD       (CX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
-	VMOVSD       8(SI), X1
+	VMOVSD       8(CX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
-	VMOVSD       16(SI), X2
+	VMOVSD       16(CX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
-	VMOVSD       24(SI), X3
+	VMOVSD       24(CX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
-	MOVQ         n+32(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x10
+	MOVQ         n+32(FP), R9
+	XORQ         R10, R10
+	CMPQ         R9, $0x10
 	JL           severalDone
 
 several:
-	VMOVUPS      (CX)(DI*4), Y4
-	VMOVUPS      32(CX)(DI*4), Y5
-	VMOVUPS      (BX)(DI*4), Y6
-	VMOVUPS      32(BX)(DI*4), Y7
+	VMOVUPS      (BX)(R10*4), Y4
+	VMOVUPS      32(BX)(R10*4), Y5
+	VMOVUPS      (DI)(R10*4), Y6
+	VMOVUPS      32(DI)(R10*4), Y7
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y7, Y5, Y5
 	VSUBPS       Y2, Y4, Y4
 	VSUBPS       Y2, Y5, Y5
-	VMOVUPS      (DX)(DI*4), Y6
-	VMOVUPS      32(DX)(DI*4), Y7
+	VMOVUPS      (SI)(R10*4), Y6
+	VMOVUPS      32(SI)(R10*4), Y7
 	VSUBPS       Y0, Y6, Y6
 	VSUBPS       Y0, Y7, Y7
 	VMULPS       Y1, Y6, Y6
@@ -9342,315 +9418,343 @@ several:
 	VFNMADD213PS Y5, Y3, Y4
 	VMULPS       Y1, Y6, Y5
 	VMULPS       Y1, Y4, Y4
-	VMOVUPS      Y5, (AX)(DI*4)
-	VMOVUPS      Y4, 32(AX)(DI*4)
-	ADDQ         $0x10, DI
-	SUBQ         $0x10, SI
-	CMPQ         SI, $0x10
+	VMOVUPS      Y5, (DX)(R10*4)
+	VMOVUPS      Y4, 32(DX)(R10*4)
+	ADDQ         $0x10, R10
+	SUBQ         $0x10, R9
+	CMPQ         R9, $0x10
 	JGE          several
 
 severalDone:
-	CMPQ SI, $0x08
+	CMPQ R9, $0x08
 	JL   singleDone
 
 single:
-	VMOVUPS      (CX)(DI*4), Y4
-	VMOVUPS      (BX)(DI*4), Y5
+	VMOVUPS      (BX)(R10*4), Y4
+	VMOVUPS      (DI)(R10*4), Y5
 	VMULPS       Y5, Y4, Y4
 	VSUBPS       Y2, Y4, Y4
-	VMOVUPS      (DX)(DI*4), Y5
+	VMOVUPS      (SI)(R10*4), Y5
 	VSUBPS       Y0, Y5, Y5
 	VMULPS       Y1, Y5, Y5
 	VMOVAPS      Y5, Y5
 	VFNMADD213PS Y4, Y3, Y5
 	VMULPS       Y1, Y5, Y4
-	VMOVUPS      Y4, (AX)(DI*4)
-	ADDQ         $0x08, DI
-	SUBQ         $0x08, SI
-	CMPQ         SI, $0x08
+	VMOVUPS      Y4, (DX)(R10*4)
+	ADDQ         $0x08, R10
+	SUBQ         $0x08, R9
+	CMPQ         R9, $0x08
 	JGE          single
 
 singleDone:
-	TESTQ        SI, SI
+	TESTQ        R9, R9
 	JZ           done
-	LEAQ         constants<>+1168(SB), R8
-	NEGQ         SI
-	VMOVUPS      32(R8)(SI*4), Y4
-	VMASKMOVPS   (CX)(DI*4), Y4, Y5
-	VMASKMOVPS   (BX)(DI*4), Y4, Y6
+	LEAQ         constants<>+1168(SB), R11
+	NEGQ         R9
+	VMOVUPS      32(R11)(R9*4), Y4
+	VMASKMOVPS   (BX)(R10*4), Y4, Y5
+	VMASKMOVPS   (DI)(R10*4), Y4, Y6
 	VMULPS       Y6, Y5, Y5
 	VSUBPS       Y2, Y5, Y2
-	VMASKMOVPS   (DX)(DI*4), Y4, Y5
+	VMASKMOVPS   (SI)(R10*4), Y4, Y5
 	VSUBPS       Y0, Y5, Y0
 	VMULPS       Y1, Y0, Y0
 	VMOVAPS      Y0, Y0
 	VFNMADD213PS Y2, Y3, Y0
 	VMULPS       Y1, Y0, Y0
-	VMASKMOVPS   Y0, Y4, (AX)(DI*4)
+	VMASKMOVPS   Y0, Y4, (DX)(R10*4)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*4), DX
+	LEAQ (BX)(AX*4), BX
+	LEAQ (SI)(AX*4), SI
+	ADDQ $0x50, CX
+	SUBQ $0x01, R8
+	JG   row
 	VZEROUPPER
 	RET
 
-// func weightGradFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func weightGradFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2, FMA3
-TEXT ·weightGradFloat32AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         d+24(FP), BX
-	MOVQ         k+40(FP), SI
-	VMOVSD       (SI), X0
+TEXT ·weightGradFloat32AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ d+24(FP), DI
+	MOVQ rows+40(FP), R8
+
+row:
+	VMOVSD       (CX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
-	VMOVSD       8(SI), X1
+	VMOVSD       8(CX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
-	MOVQ         n+32(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x10
+	MOVQ         n+32(FP), R9
+	XORQ         R10, R10
+	CMPQ         R9, $0x10
 	JL           severalDone
 
 several:
-	VMOVUPS     (DX)(DI*4), Y2
-	VMOVUPS     32(DX)(DI*4), Y3
-	VMOVUPS     (BX)(DI*4), Y4
-	VMOVUPS     32(BX)(DI*4), Y5
+	VMOVUPS     (SI)(R10*4), Y2
+	VMOVUPS     32(SI)(R10*4), Y3
+	VMOVUPS     (DI)(R10*4), Y4
+	VMOVUPS     32(DI)(R10*4), Y5
 	VSUBPS      Y0, Y4, Y4
 	VSUBPS      Y0, Y5, Y5
 	VMULPS      Y1, Y4, Y4
 	VMULPS      Y1, Y5, Y5
-	VMOVUPS     (AX)(DI*4), Y6
-	VMOVUPS     32(AX)(DI*4), Y7
+	VMOVUPS     (DX)(R10*4), Y6
+	VMOVUPS     32(DX)(R10*4), Y7
 	VMOVAPS     Y4, Y4
 	VFMADD213PS Y6, Y2, Y4
 	VMOVAPS     Y5, Y5
 	VFMADD213PS Y7, Y3, Y5
-	VMOVUPS     Y4, (AX)(DI*4)
-	VMOVUPS     Y5, 32(AX)(DI*4)
-	VMOVUPS     (CX)(DI*4), Y4
-	VMOVUPS     32(CX)(DI*4), Y5
+	VMOVUPS     Y4, (DX)(R10*4)
+	VMOVUPS     Y5, 32(DX)(R10*4)
+	VMOVUPS     (BX)(R10*4), Y4
+	VMOVUPS     32(BX)(R10*4), Y5
 	VADDPS      Y2, Y4, Y2
 	VADDPS      Y3, Y5, Y3
-	VMOVUPS     Y2, (CX)(DI*4)
-	VMOVUPS     Y3, 32(CX)(DI*4)
-	ADDQ        $0x10, DI
-	SUBQ        $0x10, SI
-	CMPQ        SI, $0x10
+	VMOVUPS     Y2, (BX)(R10*4)
+	VMOVUPS     Y3, 32(BX)(R10*4)
+	ADDQ        $0x10, R10
+	SUBQ        $0x10, R9
+	CMPQ        R9, $0x10
 	JGE         several
 
 severalDone:
-	CMPQ SI, $0x08
+	CMPQ R9, $0x08
 	JL   singleDone
 
 single:
-	VMOVUPS     (DX)(DI*4), Y2
-	VMOVUPS     (BX)(DI*4), Y3
+	VMOVUPS     (SI)(R10*4), Y2
+	VMOVUPS     (DI)(R10*4), Y3
 	VSUBPS      Y0, Y3, Y3
 	VMULPS      Y1, Y3, Y3
-	VMOVUPS     (AX)(DI*4), Y4
+	VMOVUPS     (DX)(R10*4), Y4
 	VMOVAPS     Y3, Y3
 	VFMADD213PS Y4, Y2, Y3
-	VMOVUPS     Y3, (AX)(DI*4)
-	VMOVUPS     (CX)(DI*4), Y3
+	VMOVUPS     Y3, (DX)(R10*4)
+	VMOVUPS     (BX)(R10*4), Y3
 	VADDPS      Y2, Y3, Y2
-	VMOVUPS     Y2, (CX)(DI*4)
-	ADDQ        $0x08, DI
-	SUBQ        $0x08, SI
-	CMPQ        SI, $0x08
+	VMOVUPS     Y2, (BX)(R10*4)
+	ADDQ        $0x08, R10
+	SUBQ        $0x08, R9
+	CMPQ        R9, $0x08
 	JGE         single
 
 singleDone:
-	TESTQ       SI, SI
+	TESTQ       R9, R9
 	JZ          done
-	LEAQ        constants<>+1168(SB), R8
-	NEGQ        SI
-	VMOVUPS     32(R8)(SI*4), Y2
-	VMASKMOVPS  (DX)(DI*4), Y2, Y3
-	VMASKMOVPS  (BX)(DI*4), Y2, Y4
+	LEAQ        constants<>+1168(SB), R11
+	NEGQ        R9
+	VMOVUPS     32(R11)(R9*4), Y2
+	VMASKMOVPS  (SI)(R10*4), Y2, Y3
+	VMASKMOVPS  (DI)(R10*4), Y2, Y4
 	VSUBPS      Y0, Y4, Y0
 	VMULPS      Y1, Y0, Y0
-	VMASKMOVPS  (AX)(DI*4), Y2, Y1
+	VMASKMOVPS  (DX)(R10*4), Y2, Y1
 	VMOVAPS     Y0, Y0
 	VFMADD213PS Y1, Y3, Y0
-	VMASKMOVPS  Y0, Y2, (AX)(DI*4)
-	VMASKMOVPS  (CX)(DI*4), Y2, Y0
+	VMASKMOVPS  Y0, Y2, (DX)(R10*4)
+	VMASKMOVPS  (BX)(R10*4), Y2, Y0
 	VADDPS      Y3, Y0, Y0
-	VMASKMOVPS  Y0, Y2, (CX)(DI*4)
+	VMASKMOVPS  Y0, Y2, (BX)(R10*4)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (SI)(AX*4), SI
+	LEAQ (DI)(AX*4), DI
+	ADDQ $0x50, CX
+	SUBQ $0x01, R8
+	JG   row
 	VZEROUPPER
 	RET
 
-// func combineFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func combineFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2, FMA3
-TEXT ·combineFloat32AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         k+40(FP), BX
-	VMOVSD       (BX), X0
+TEXT ·combineFloat32AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ rows+40(FP), DI
+
+row:
+	VMOVSD       (CX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
-	VMOVSD       8(BX), X1
+	VMOVSD       8(CX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
-	MOVQ         n+32(FP), BX
-	XORQ         SI, SI
-	CMPQ         BX, $0x10
+	MOVQ         n+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x10
 	JL           severalDone
 
 several:
-	VMOVUPS     (CX)(SI*4), Y2
-	VMOVUPS     32(CX)(SI*4), Y3
-	VMOVUPS     (DX)(SI*4), Y4
-	VMOVUPS     32(DX)(SI*4), Y5
+	VMOVUPS     (BX)(R9*4), Y2
+	VMOVUPS     32(BX)(R9*4), Y3
+	VMOVUPS     (SI)(R9*4), Y4
+	VMOVUPS     32(SI)(R9*4), Y5
 	VMULPS      Y1, Y4, Y4
 	VMULPS      Y1, Y5, Y5
 	VMOVAPS     Y2, Y2
 	VFMADD213PS Y4, Y0, Y2
 	VMOVAPS     Y3, Y3
 	VFMADD213PS Y5, Y0, Y3
-	VMOVUPS     Y2, (AX)(SI*4)
-	VMOVUPS     Y3, 32(AX)(SI*4)
-	ADDQ        $0x10, SI
-	SUBQ        $0x10, BX
-	CMPQ        BX, $0x10
+	VMOVUPS     Y2, (DX)(R9*4)
+	VMOVUPS     Y3, 32(DX)(R9*4)
+	ADDQ        $0x10, R9
+	SUBQ        $0x10, R8
+	CMPQ        R8, $0x10
 	JGE         several
 
 severalDone:
-	CMPQ BX, $0x08
+	CMPQ R8, $0x08
 	JL   singleDone
 
 single:
-	VMOVUPS     (CX)(SI*4), Y2
-	VMOVUPS     (DX)(SI*4), Y3
+	VMOVUPS     (BX)(R9*4), Y2
+	VMOVUPS     (SI)(R9*4), Y3
 	VMULPS      Y1, Y3, Y3
 	VMOVAPS     Y2, Y2
 	VFMADD213PS Y3, Y0, Y2
-	VMOVUPS     Y2, (AX)(SI*4)
-	ADDQ        $0x08, SI
-	SUBQ        $0x08, BX
-	CMPQ        BX, $0x08
+	VMOVUPS     Y2, (DX)(R9*4)
+	ADDQ        $0x08, R9
+	SUBQ        $0x08, R8
+	CMPQ        R8, $0x08
 	JGE         single
 
 singleDone:
-	TESTQ       BX, BX
+	TESTQ       R8, R8
 	JZ          done
-	LEAQ        constants<>+1168(SB), DI
-	NEGQ        BX
-	VMOVUPS     32(DI)(BX*4), Y2
-	VMASKMOVPS  (CX)(SI*4), Y2, Y3
-	VMASKMOVPS  (DX)(SI*4), Y2, Y4
+	LEAQ        constants<>+1168(SB), R10
+	NEGQ        R8
+	VMOVUPS     32(R10)(R8*4), Y2
+	VMASKMOVPS  (BX)(R9*4), Y2, Y3
+	VMASKMOVPS  (SI)(R9*4), Y2, Y4
 	VMULPS      Y1, Y4, Y1
 	VMOVAPS     Y3, Y3
 	VFMADD213PS Y1, Y0, Y3
-	VMASKMOVPS  Y3, Y2, (AX)(SI*4)
+	VMASKMOVPS  Y3, Y2, (DX)(R9*4)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*4), DX
+	LEAQ (BX)(AX*4), BX
+	LEAQ (SI)(AX*4), SI
+	ADDQ $0x50, CX
+	SUBQ $0x01, DI
+	JG   row
 	VZEROUPPER
 	RET
 
-// func adamFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func adamFloat32AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2, FMA3
-TEXT ·adamFloat32AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         d+24(FP), BX
-	MOVQ         k+40(FP), SI
-	VMOVSD       (SI), X0
+TEXT ·adamFloat32AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ d+24(FP), DI
+	MOVQ rows+40(FP), R8
+
+row:
+	VMOVSD       (CX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
-	VMOVSD       8(SI), X1
+	VMOVSD       8(CX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
-	VMOVSD       16(SI), X2
+	VMOVSD       16(CX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
-	VMOVSD       24(SI), X3
+	VMOVSD       24(CX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
-	VMOVSD       32(SI), X4
+	VMOVSD       32(CX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
-	VMOVSD       40(SI), X5
+	VMOVSD       40(CX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
-	VMOVSD       48(SI), X6
+	VMOVSD       48(CX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
-	MOVQ         n+32(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x08
+	MOVQ         n+32(FP), R9
+	XORQ         R10, R10
+	CMPQ         R9, $0x08
 	JL           singleDone
 
 single:
-	VMOVUPS      (AX)(DI*4), Y7
-	VMOVUPS      (CX)(DI*4), Y8
-	VMOVUPS      (BX)(DI*4), Y9
+	VMOVUPS      (DX)(R10*4), Y7
+	VMOVUPS      (BX)(R10*4), Y8
+	VMOVUPS      (DI)(R10*4), Y9
 	VMOVAPS      Y7, Y10
 	VFMADD213PS  Y9, Y0, Y10
 	VSUBPS       Y8, Y10, Y9
 	VMOVAPS      Y9, Y9
 	VFMADD213PS  Y8, Y1, Y9
 	VMULPS       Y3, Y10, Y8
-	VMOVUPS      (DX)(DI*4), Y11
+	VMOVUPS      (SI)(R10*4), Y11
 	VMULPS       Y2, Y11, Y11
 	VMOVAPS      Y8, Y8
 	VFMADD213PS  Y11, Y10, Y8
-	VMOVUPS      Y9, (CX)(DI*4)
-	VMOVUPS      Y8, (DX)(DI*4)
+	VMOVUPS      Y9, (BX)(R10*4)
+	VMOVUPS      Y8, (SI)(R10*4)
 	VSQRTPS      Y8, Y8
 	VADDPS       Y6, Y8, Y8
 	VDIVPS       Y8, Y9, Y8
 	VMULPS       Y4, Y7, Y7
 	VMOVAPS      Y8, Y8
 	VFNMADD213PS Y7, Y5, Y8
-	VMOVUPS      Y8, (AX)(DI*4)
-	ADDQ         $0x08, DI
-	SUBQ         $0x08, SI
-	CMPQ         SI, $0x08
+	VMOVUPS      Y8, (DX)(R10*4)
+	ADDQ         $0x08, R10
+	SUBQ         $0x08, R9
+	CMPQ         R9, $0x08
 	JGE          single
 
 singleDone:
-	TESTQ        SI, SI
+	TESTQ        R9, R9
 	JZ           done
-	LEAQ         constants<>+1168(SB), R8
-	NEGQ         SI
-	VMOVUPS      32(R8)(SI*4), Y7
-	VMASKMOVPS   (AX)(DI*4), Y7, Y8
-	VMASKMOVPS   (CX)(DI*4), Y7, Y9
-	VMASKMOVPS   (BX)(DI*4), Y7, Y10
+	LEAQ         constants<>+1168(SB), R11
+	NEGQ         R9
+	VMOVUPS      32(R11)(R9*4), Y7
+	VMASKMOVPS   (DX)(R10*4), Y7, Y8
+	VMASKMOVPS   (BX)(R10*4), Y7, Y9
+	VMASKMOVPS   (DI)(R10*4), Y7, Y10
 	VMOVAPS      Y8, Y11
 	VFMADD213PS  Y10, Y0, Y11
 	VSUBPS       Y9, Y11, Y0
 	VMOVAPS      Y0, Y0
 	VFMADD213PS  Y9, Y1, Y0
 	VMULPS       Y3, Y11, Y1
-	VMASKMOVPS   (DX)(DI*4), Y7, Y3
+	VMASKMOVPS   (SI)(R10*4), Y7, Y3
 	VMULPS       Y2, Y3, Y2
 	VMOVAPS      Y1, Y1
 	VFMADD213PS  Y2, Y11, Y1
-	VMASKMOVPS   Y0, Y7, (CX)(DI*4)
-	VMASKMOVPS   Y1, Y7, (DX)(DI*4)
+	VMASKMOVPS   Y0, Y7, (BX)(R10*4)
+	VMASKMOVPS   Y1, Y7, (SI)(R10*4)
 	VSQRTPS      Y1, Y1
 	VADDPS       Y6, Y1, Y1
 	VDIVPS       Y1, Y0, Y0
 	VMULPS       Y4, Y8, Y1
 	VMOVAPS      Y0, Y0
 	VFNMADD213PS Y1, Y5, Y0
-	VMASKMOVPS   Y0, Y7, (AX)(DI*4)
+	VMASKMOVPS   Y0, Y7, (DX)(R10*4)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*4), DX
+	LEAQ (BX)(AX*4), BX
+	LEAQ (SI)(AX*4), SI
+	LEAQ (DI)(AX*4), DI
+	ADDQ $0x50, CX
+	SUBQ $0x01, R8
+	JG   row
 	VZEROUPPER
 	RET
 
@@ -11386,49 +11490,54 @@ masked:
 	VZEROUPPER
 	RET
 
-// func largestFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func largestFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX
-TEXT ·largestFloat64AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
+TEXT ·largestFloat64AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ rows+40(FP), BX
+
+row:
 	VBROADCASTSD constants<>+576(SB), Y0
 	VBROADCASTSD constants<>+576(SB), Y1
-	MOVQ         n+32(FP), CX
-	XORQ         DX, DX
-	CMPQ         CX, $0x08
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x08
 	JL           severalDone
 
 several:
-	VMOVUPS (AX)(DX*8), Y2
-	VMOVUPS 32(AX)(DX*8), Y3
+	VMOVUPS (DX)(DI*8), Y2
+	VMOVUPS 32(DX)(DI*8), Y3
 	VMAXPD  Y0, Y2, Y0
 	VMAXPD  Y1, Y3, Y1
 	VMOVAPS Y0, Y0
 	VMOVAPS Y1, Y1
-	ADDQ    $0x08, DX
-	SUBQ    $0x08, CX
-	CMPQ    CX, $0x08
+	ADDQ    $0x08, DI
+	SUBQ    $0x08, SI
+	CMPQ    SI, $0x08
 	JGE     several
 
 severalDone:
-	CMPQ CX, $0x04
+	CMPQ SI, $0x04
 	JL   singleDone
 
 single:
-	VMOVUPS (AX)(DX*8), Y2
+	VMOVUPS (DX)(DI*8), Y2
 	VMAXPD  Y0, Y2, Y0
 	VMOVAPS Y0, Y0
-	ADDQ    $0x04, DX
-	SUBQ    $0x04, CX
-	CMPQ    CX, $0x04
+	ADDQ    $0x04, DI
+	SUBQ    $0x04, SI
+	CMPQ    SI, $0x04
 	JGE     single
 
 singleDone:
-	TESTQ        CX, CX
+	TESTQ        SI, SI
 	JZ           done
-	LEAQ         constants<>+1168(SB), BX
-	NEGQ         CX
-	VMOVUPS      32(BX)(CX*8), Y2
-	VMASKMOVPD   (AX)(DX*8), Y2, Y3
+	LEAQ         constants<>+1168(SB), R8
+	NEGQ         SI
+	VMOVUPS      32(R8)(SI*8), Y2
+	VMASKMOVPD   (DX)(DI*8), Y2, Y3
 	VBROADCASTSD constants<>+576(SB), Y4
 	VBLENDVPD    Y2, Y3, Y4, Y2
 	VMAXPD       Y0, Y2, Y0
@@ -11440,62 +11549,70 @@ done:
 	VMAXPD     Y0, Y1, Y0
 	VPERMILPS  $0x4e, Y0, Y1
 	VMAXPD     Y0, Y1, Y0
-	VMOVSD     X0, x+48(FP)
-	MOVQ       $0x00000000, y+56(FP)
+	VMOVSD     X0, 56(CX)
+	LEAQ       (DX)(AX*8), DX
+	ADDQ       $0x50, CX
+	SUBQ       $0x01, BX
+	JG         row
 	VZEROUPPER
 	RET
 
-// func dotFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func dotFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX
-TEXT ·dotFloat64AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
+TEXT ·dotFloat64AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ rows+40(FP), SI
+
+row:
 	VBROADCASTSD constants<>+8(SB), Y0
 	VBROADCASTSD constants<>+8(SB), Y1
-	MOVQ         n+32(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x08
+	MOVQ         n+32(FP), DI
+	XORQ         R8, R8
+	CMPQ         DI, $0x08
 	JL           severalDone
 
 several:
-	VMOVUPS (AX)(BX*8), Y2
-	VMOVUPS 32(AX)(BX*8), Y3
-	VMOVUPS (CX)(BX*8), Y4
-	VMOVUPS 32(CX)(BX*8), Y5
+	VMOVUPS (DX)(R8*8), Y2
+	VMOVUPS 32(DX)(R8*8), Y3
+	VMOVUPS (BX)(R8*8), Y4
+	VMOVUPS 32(BX)(R8*8), Y5
 	VMULPD  Y4, Y2, Y2
 	VMULPD  Y5, Y3, Y3
 	VADDPD  Y2, Y0, Y0
 	VADDPD  Y3, Y1, Y1
 	VMOVAPS Y0, Y0
 	VMOVAPS Y1, Y1
-	ADDQ    $0x08, BX
-	SUBQ    $0x08, DX
-	CMPQ    DX, $0x08
+	ADDQ    $0x08, R8
+	SUBQ    $0x08, DI
+	CMPQ    DI, $0x08
 	JGE     several
 
 severalDone:
-	CMPQ DX, $0x04
+	CMPQ DI, $0x04
 	JL   singleDone
 
 single:
-	VMOVUPS (AX)(BX*8), Y2
-	VMOVUPS (CX)(BX*8), Y3
+	VMOVUPS (DX)(R8*8), Y2
+	VMOVUPS (BX)(R8*8), Y3
 	VMULPD  Y3, Y2, Y2
 	VADDPD  Y2, Y0, Y0
 	VMOVAPS Y0, Y0
-	ADDQ    $0x04, BX
-	SUBQ    $0x04, DX
-	CMPQ    DX, $0x04
+	ADDQ    $0x04, R8
+	SUBQ    $0x04, DI
+	CMPQ    DI, $0x04
 	JGE     single
 
 singleDone:
-	TESTQ        DX, DX
+	TESTQ        DI, DI
 	JZ           done
-	LEAQ         constants<>+1168(SB), SI
-	NEGQ         DX
-	VMOVUPS      32(SI)(DX*8), Y2
-	VMASKMOVPD   (AX)(BX*8), Y2, Y3
-	VMASKMOVPD   (CX)(BX*8), Y2, Y4
+	LEAQ         constants<>+1168(SB), R9
+	NEGQ         DI
+	VMOVUPS      32(R9)(DI*8), Y2
+	VMASKMOVPD   (DX)(R8*8), Y2, Y3
+	VMASKMOVPD   (BX)(R8*8), Y2, Y4
 	VMULPD       Y4, Y3, Y3
 	VBROADCASTSD constants<>+8(SB), Y4
 	VBLENDVPD    Y2, Y3, Y4, Y2
@@ -11508,156 +11625,179 @@ done:
 	VADDPD     Y1, Y0, Y0
 	VPERMILPS  $0x4e, Y0, Y1
 	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, x+48(FP)
-	MOVQ       $0x00000000, y+56(FP)
+	VMOVSD     X0, 56(CX)
+	LEAQ       (DX)(AX*8), DX
+	LEAQ       (BX)(AX*8), BX
+	ADDQ       $0x50, CX
+	SUBQ       $0x01, SI
+	JG         row
 	VZEROUPPER
 	RET
 
-// func affineFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func affineFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2, FMA3
-TEXT ·affineFloat64AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         k+40(FP), DX
-	VMOVSD       (DX), X0
+TEXT ·affineFloat64AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ rows+40(FP), SI
+
+row:
+	VMOVSD       (CX), X0
 	VBROADCASTSD X0, Y0
-	VMOVSD       8(DX), X1
+	VMOVSD       8(CX), X1
 	VBROADCASTSD X1, Y1
-	VMOVSD       16(DX), X2
+	VMOVSD       16(CX), X2
 	VBROADCASTSD X2, Y2
-	MOVQ         n+32(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x08
+	MOVQ         n+32(FP), DI
+	XORQ         R8, R8
+	CMPQ         DI, $0x08
 	JL           severalDone
 
 several:
-	VMOVUPS     (CX)(BX*8), Y3
-	VMOVUPS     32(CX)(BX*8), Y4
+	VMOVUPS     (BX)(R8*8), Y3
+	VMOVUPS     32(BX)(R8*8), Y4
 	VSUBPD      Y0, Y3, Y3
 	VSUBPD      Y0, Y4, Y4
 	VMOVAPS     Y3, Y3
 	VFMADD213PD Y2, Y1, Y3
 	VMOVAPS     Y4, Y4
 	VFMADD213PD Y2, Y1, Y4
-	VMOVUPS     Y3, (AX)(BX*8)
-	VMOVUPS     Y4, 32(AX)(BX*8)
-	ADDQ        $0x08, BX
-	SUBQ        $0x08, DX
-	CMPQ        DX, $0x08
+	VMOVUPS     Y3, (DX)(R8*8)
+	VMOVUPS     Y4, 32(DX)(R8*8)
+	ADDQ        $0x08, R8
+	SUBQ        $0x08, DI
+	CMPQ        DI, $0x08
 	JGE         several
 
 severalDone:
-	CMPQ DX, $0x04
+	CMPQ DI, $0x04
 	JL   singleDone
 
 single:
-	VMOVUPS     (CX)(BX*8), Y3
+	VMOVUPS     (BX)(R8*8), Y3
 	VSUBPD      Y0, Y3, Y3
 	VMOVAPS     Y3, Y3
 	VFMADD213PD Y2, Y1, Y3
-	VMOVUPS     Y3, (AX)(BX*8)
-	ADDQ        $0x04, BX
-	SUBQ        $0x04, DX
-	CMPQ        DX, $0x04
+	VMOVUPS     Y3, (DX)(R8*8)
+	ADDQ        $0x04, R8
+	SUBQ        $0x04, DI
+	CMPQ        DI, $0x04
 	JGE         single
 
 singleDone:
-	TESTQ       DX, DX
+	TESTQ       DI, DI
 	JZ          done
-	LEAQ        constants<>+1168(SB), SI
-	NEGQ        DX
-	VMOVUPS     32(SI)(DX*8), Y3
-	VMASKMOVPD  (CX)(BX*8), Y3, Y4
+	LEAQ        constants<>+1168(SB), R9
+	NEGQ        DI
+	VMOVUPS     32(R9)(DI*8), Y3
+	VMASKMOVPD  (BX)(R8*8), Y3, Y4
 	VSUBPD      Y0, Y4, Y0
 	VMOVAPS     Y0, Y0
 	VFMADD213PD Y2, Y1, Y0
-	VMASKMOVPD  Y0, Y3, (AX)(BX*8)
+	VMASKMOVPD  Y0, Y3, (DX)(R8*8)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*8), DX
+	LEAQ (BX)(AX*8), BX
+	ADDQ $0x50, CX
+	SUBQ $0x01, SI
+	JG   row
 	VZEROUPPER
 	RET
 
-// func softmaxGradFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func softmaxGradFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2
-TEXT ·softmaxGradFloat64AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         k+40(FP), BX
-	VMOVSD       (BX), X0
+TEXT ·softmaxGradFloat64AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ rows+40(FP), DI
+
+row:
+	VMOVSD       (CX), X0
 	VBROADCASTSD X0, Y0
-	MOVQ         n+32(FP), BX
-	XORQ         SI, SI
-	CMPQ         BX, $0x08
+	MOVQ         n+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x08
 	JL           severalDone
 
 several:
-	VMOVUPS (CX)(SI*8), Y1
-	VMOVUPS 32(CX)(SI*8), Y2
+	VMOVUPS (BX)(R9*8), Y1
+	VMOVUPS 32(BX)(R9*8), Y2
 	VSUBPD  Y0, Y1, Y1
 	VSUBPD  Y0, Y2, Y2
-	VMOVUPS (DX)(SI*8), Y3
-	VMOVUPS 32(DX)(SI*8), Y4
+	VMOVUPS (SI)(R9*8), Y3
+	VMOVUPS 32(SI)(R9*8), Y4
 	VMULPD  Y3, Y1, Y1
 	VMULPD  Y4, Y2, Y2
-	VMOVUPS Y1, (AX)(SI*8)
-	VMOVUPS Y2, 32(AX)(SI*8)
-	ADDQ    $0x08, SI
-	SUBQ    $0x08, BX
-	CMPQ    BX, $0x08
+	VMOVUPS Y1, (DX)(R9*8)
+	VMOVUPS Y2, 32(DX)(R9*8)
+	ADDQ    $0x08, R9
+	SUBQ    $0x08, R8
+	CMPQ    R8, $0x08
 	JGE     several
 
 severalDone:
-	CMPQ BX, $0x04
+	CMPQ R8, $0x04
 	JL   singleDone
 
 single:
-	VMOVUPS (CX)(SI*8), Y1
+	VMOVUPS (BX)(R9*8), Y1
 	VSUBPD  Y0, Y1, Y1
-	VMOVUPS (DX)(SI*8), Y2
+	VMOVUPS (SI)(R9*8), Y2
 	VMULPD  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(SI*8)
-	ADDQ    $0x04, SI
-	SUBQ    $0x04, BX
-	CMPQ    BX, $0x04
+	VMOVUPS Y1, (DX)(R9*8)
+	ADDQ    $0x04, R9
+	SUBQ    $0x04, R8
+	CMPQ    R8, $0x04
 	JGE     single
 
 singleDone:
-	TESTQ      BX, BX
+	TESTQ      R8, R8
 	JZ         done
-	LEAQ       constants<>+1168(SB), DI
-	NEGQ       BX
-	VMOVUPS    32(DI)(BX*8), Y1
-	VMASKMOVPD (CX)(SI*8), Y1, Y2
+	LEAQ       constants<>+1168(SB), R10
+	NEGQ       R8
+	VMOVUPS    32(R10)(R8*8), Y1
+	VMASKMOVPD (BX)(R9*8), Y1, Y2
 	VSUBPD     Y0, Y2, Y0
-	VMASKMOVPD (DX)(SI*8), Y1, Y2
+	VMASKMOVPD (SI)(R9*8), Y1, Y2
 	VMULPD     Y2, Y0, Y0
-	VMASKMOVPD Y0, Y1, (AX)(SI*8)
+	VMASKMOVPD Y0, Y1, (DX)(R9*8)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*8), DX
+	LEAQ (BX)(AX*8), BX
+	LEAQ (SI)(AX*8), SI
+	ADDQ $0x50, CX
+	SUBQ $0x01, DI
+	JG   row
 	VZEROUPPER
 	RET
 
-// func logSoftmaxGradFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func logSoftmaxGradFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2, FMA3
-TEXT ·logSoftmaxGradFloat64AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         k+40(FP), BX
-	VMOVSD       (BX), X0
+TEXT ·logSoftmaxGradFloat64AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ rows+40(FP), DI
+
+row:
+	VMOVSD       (CX), X0
 	VBROADCASTSD X0, Y0
-	MOVQ         n+32(FP), BX
-	XORQ         SI, SI
-	CMPQ         BX, $0x04
+	MOVQ         n+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x04
 	JL           singleDone
 
 single:
-	VMOVUPS      (DX)(SI*8), Y1
+	VMOVUPS      (SI)(R9*8), Y1
 	VBROADCASTSD constants<>+1232(SB), Y2
 	VMAXPD       Y1, Y2, Y3
 	VBROADCASTSD constants<>+368(SB), Y4
@@ -11725,22 +11865,22 @@ single:
 	VCMPPD       $0x11, Y2, Y1, Y1
 	VBROADCASTSD constants<>+8(SB), Y2
 	VBLENDVPD    Y1, Y2, Y3, Y1
-	VMOVUPS      (CX)(SI*8), Y2
+	VMOVUPS      (BX)(R9*8), Y2
 	VMOVAPS      Y1, Y1
 	VFNMADD213PD Y2, Y0, Y1
-	VMOVUPS      Y1, (AX)(SI*8)
-	ADDQ         $0x04, SI
-	SUBQ         $0x04, BX
-	CMPQ         BX, $0x04
+	VMOVUPS      Y1, (DX)(R9*8)
+	ADDQ         $0x04, R9
+	SUBQ         $0x04, R8
+	CMPQ         R8, $0x04
 	JGE          single
 
 singleDone:
-	TESTQ        BX, BX
+	TESTQ        R8, R8
 	JZ           done
-	LEAQ         constants<>+1168(SB), DI
-	NEGQ         BX
-	VMOVUPS      32(DI)(BX*8), Y1
-	VMASKMOVPD   (DX)(SI*8), Y1, Y2
+	LEAQ         constants<>+1168(SB), R10
+	NEGQ         R8
+	VMOVUPS      32(R10)(R8*8), Y1
+	VMASKMOVPD   (SI)(R9*8), Y1, Y2
 	VBROADCASTSD constants<>+1232(SB), Y3
 	VMAXPD       Y2, Y3, Y4
 	VBROADCASTSD constants<>+368(SB), Y5
@@ -11808,35 +11948,43 @@ singleDone:
 	VCMPPD       $0x11, Y3, Y2, Y2
 	VBROADCASTSD constants<>+8(SB), Y3
 	VBLENDVPD    Y2, Y3, Y4, Y2
-	VMASKMOVPD   (CX)(SI*8), Y1, Y3
+	VMASKMOVPD   (BX)(R9*8), Y1, Y3
 	VMOVAPS      Y2, Y2
 	VFNMADD213PD Y3, Y0, Y2
-	VMASKMOVPD   Y2, Y1, (AX)(SI*8)
+	VMASKMOVPD   Y2, Y1, (DX)(R9*8)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*8), DX
+	LEAQ (BX)(AX*8), BX
+	LEAQ (SI)(AX*8), SI
+	ADDQ $0x50, CX
+	SUBQ $0x01, DI
+	JG   row
 	VZEROUPPER
 	RET
 
-// func exponentialsFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func exponentialsFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2, FMA3
-TEXT ·exponentialsFloat64AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         k+40(FP), DX
-	VMOVSD       (DX), X0
+TEXT ·exponentialsFloat64AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ rows+40(FP), SI
+
+row:
+	VMOVSD       (CX), X0
 	VBROADCASTSD X0, Y0
-	VMOVSD       8(DX), X1
+	VMOVSD       8(CX), X1
 	VBROADCASTSD X1, Y1
 	VBROADCASTSD constants<>+8(SB), Y2
-	MOVQ         n+32(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x04
+	MOVQ         n+32(FP), DI
+	XORQ         R8, R8
+	CMPQ         DI, $0x04
 	JL           singleDone
 
 single:
-	VMOVUPS      (CX)(BX*8), Y3
+	VMOVUPS      (BX)(R8*8), Y3
 	VSUBPD       Y0, Y3, Y3
 	VBROADCASTSD constants<>+1232(SB), Y4
 	VMAXPD       Y3, Y4, Y5
@@ -11906,21 +12054,21 @@ single:
 	VBROADCASTSD constants<>+8(SB), Y4
 	VBLENDVPD    Y3, Y4, Y5, Y3
 	VMULPD       Y1, Y3, Y3
-	VMOVUPS      Y3, (AX)(BX*8)
+	VMOVUPS      Y3, (DX)(R8*8)
 	VADDPD       Y3, Y2, Y2
 	VMOVAPS      Y2, Y2
-	ADDQ         $0x04, BX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         $0x04, R8
+	SUBQ         $0x04, DI
+	CMPQ         DI, $0x04
 	JGE          single
 
 singleDone:
-	TESTQ        DX, DX
+	TESTQ        DI, DI
 	JZ           done
-	LEAQ         constants<>+1168(SB), SI
-	NEGQ         DX
-	VMOVUPS      32(SI)(DX*8), Y3
-	VMASKMOVPD   (CX)(BX*8), Y3, Y4
+	LEAQ         constants<>+1168(SB), R9
+	NEGQ         DI
+	VMOVUPS      32(R9)(DI*8), Y3
+	VMASKMOVPD   (BX)(R8*8), Y3, Y4
 	VSUBPD       Y0, Y4, Y0
 	VBROADCASTSD constants<>+1232(SB), Y4
 	VMAXPD       Y0, Y4, Y5
@@ -11990,7 +12138,7 @@ singleDone:
 	VBROADCASTSD constants<>+8(SB), Y4
 	VBLENDVPD    Y0, Y4, Y5, Y0
 	VMULPD       Y1, Y0, Y0
-	VMASKMOVPD   Y0, Y3, (AX)(BX*8)
+	VMASKMOVPD   Y0, Y3, (DX)(R8*8)
 	VBROADCASTSD constants<>+8(SB), Y1
 	VBLENDVPD    Y3, Y0, Y1, Y0
 	VADDPD       Y0, Y2, Y0
@@ -12001,30 +12149,38 @@ done:
 	VADDPD     Y0, Y2, Y0
 	VPERMILPS  $0x4e, Y0, Y1
 	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, x+48(FP)
-	MOVQ       $0x00000000, y+56(FP)
+	VMOVSD     X0, 56(CX)
+	LEAQ       (DX)(AX*8), DX
+	LEAQ       (BX)(AX*8), BX
+	ADDQ       $0x50, CX
+	SUBQ       $0x01, SI
+	JG         row
 	VZEROUPPER
 	RET
 
-// func momentsFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func momentsFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2
-TEXT ·momentsFloat64AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         k+40(FP), CX
+TEXT ·momentsFloat64AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ rows+40(FP), BX
+
+row:
 	VMOVSD       (CX), X0
 	VBROADCASTSD X0, Y0
 	VBROADCASTSD constants<>+8(SB), Y1
 	VBROADCASTSD constants<>+8(SB), Y2
 	VBROADCASTSD constants<>+8(SB), Y3
 	VBROADCASTSD constants<>+8(SB), Y4
-	MOVQ         n+32(FP), CX
-	XORQ         DX, DX
-	CMPQ         CX, $0x08
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x08
 	JL           severalDone
 
 several:
-	VMOVUPS (AX)(DX*8), Y5
-	VMOVUPS 32(AX)(DX*8), Y6
+	VMOVUPS (DX)(DI*8), Y5
+	VMOVUPS 32(DX)(DI*8), Y6
 	VSUBPD  Y0, Y5, Y5
 	VSUBPD  Y0, Y6, Y6
 	VADDPD  Y5, Y1, Y1
@@ -12037,35 +12193,35 @@ several:
 	VADDPD  Y6, Y4, Y4
 	VMOVAPS Y3, Y3
 	VMOVAPS Y4, Y4
-	ADDQ    $0x08, DX
-	SUBQ    $0x08, CX
-	CMPQ    CX, $0x08
+	ADDQ    $0x08, DI
+	SUBQ    $0x08, SI
+	CMPQ    SI, $0x08
 	JGE     several
 
 severalDone:
-	CMPQ CX, $0x04
+	CMPQ SI, $0x04
 	JL   singleDone
 
 single:
-	VMOVUPS (AX)(DX*8), Y5
+	VMOVUPS (DX)(DI*8), Y5
 	VSUBPD  Y0, Y5, Y5
 	VADDPD  Y5, Y1, Y1
 	VMOVAPS Y1, Y1
 	VMULPD  Y5, Y5, Y5
 	VADDPD  Y5, Y3, Y3
 	VMOVAPS Y3, Y3
-	ADDQ    $0x04, DX
-	SUBQ    $0x04, CX
-	CMPQ    CX, $0x04
+	ADDQ    $0x04, DI
+	SUBQ    $0x04, SI
+	CMPQ    SI, $0x04
 	JGE     single
 
 singleDone:
-	TESTQ        CX, CX
+	TESTQ        SI, SI
 	JZ           done
-	LEAQ         constants<>+1168(SB), BX
-	NEGQ         CX
-	VMOVUPS      32(BX)(CX*8), Y5
-	VMASKMOVPD   (AX)(DX*8), Y5, Y6
+	LEAQ         constants<>+1168(SB), R8
+	NEGQ         SI
+	VMOVUPS      32(R8)(SI*8), Y5
+	VMASKMOVPD   (DX)(DI*8), Y5, Y6
 	VSUBPD       Y0, Y6, Y0
 	VBROADCASTSD constants<>+8(SB), Y6
 	VBLENDVPD    Y5, Y0, Y6, Y6
@@ -12083,127 +12239,142 @@ done:
 	VADDPD     Y1, Y0, Y0
 	VPERMILPS  $0x4e, Y0, Y1
 	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, x+48(FP)
+	VMOVSD     X0, 56(CX)
 	VADDPD     Y4, Y3, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VADDPD     Y1, Y0, Y0
 	VPERMILPS  $0x4e, Y0, Y1
 	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, y+56(FP)
+	VMOVSD     X0, 64(CX)
+	LEAQ       (DX)(AX*8), DX
+	ADDQ       $0x50, CX
+	SUBQ       $0x01, BX
+	JG         row
 	VZEROUPPER
 	RET
 
-// func normalizeFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func normalizeFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2, FMA3
-TEXT ·normalizeFloat64AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         d+24(FP), BX
-	MOVQ         k+40(FP), SI
-	VMOVSD       (SI), X0
+TEXT ·normalizeFloat64AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ d+24(FP), DI
+	MOVQ rows+40(FP), R8
+
+row:
+	VMOVSD       (CX), X0
 	VBROADCASTSD X0, Y0
-	VMOVSD       8(SI), X1
+	VMOVSD       8(CX), X1
 	VBROADCASTSD X1, Y1
-	MOVQ         n+32(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x08
+	MOVQ         n+32(FP), R9
+	XORQ         R10, R10
+	CMPQ         R9, $0x08
 	JL           severalDone
 
 several:
-	VMOVUPS     (CX)(DI*8), Y2
-	VMOVUPS     32(CX)(DI*8), Y3
+	VMOVUPS     (BX)(R10*8), Y2
+	VMOVUPS     32(BX)(R10*8), Y3
 	VSUBPD      Y0, Y2, Y2
 	VSUBPD      Y0, Y3, Y3
 	VMULPD      Y1, Y2, Y2
 	VMULPD      Y1, Y3, Y3
-	VMOVUPS     (DX)(DI*8), Y4
-	VMOVUPS     32(DX)(DI*8), Y5
-	VMOVUPS     (BX)(DI*8), Y6
-	VMOVUPS     32(BX)(DI*8), Y7
+	VMOVUPS     (SI)(R10*8), Y4
+	VMOVUPS     32(SI)(R10*8), Y5
+	VMOVUPS     (DI)(R10*8), Y6
+	VMOVUPS     32(DI)(R10*8), Y7
 	VMOVAPS     Y2, Y2
 	VFMADD213PD Y6, Y4, Y2
 	VMOVAPS     Y3, Y3
 	VFMADD213PD Y7, Y5, Y3
-	VMOVUPS     Y2, (AX)(DI*8)
-	VMOVUPS     Y3, 32(AX)(DI*8)
-	ADDQ        $0x08, DI
-	SUBQ        $0x08, SI
-	CMPQ        SI, $0x08
+	VMOVUPS     Y2, (DX)(R10*8)
+	VMOVUPS     Y3, 32(DX)(R10*8)
+	ADDQ        $0x08, R10
+	SUBQ        $0x08, R9
+	CMPQ        R9, $0x08
 	JGE         several
 
 severalDone:
-	CMPQ SI, $0x04
+	CMPQ R9, $0x04
 	JL   singleDone
 
 single:
-	VMOVUPS     (CX)(DI*8), Y2
+	VMOVUPS     (BX)(R10*8), Y2
 	VSUBPD      Y0, Y2, Y2
 	VMULPD      Y1, Y2, Y2
-	VMOVUPS     (DX)(DI*8), Y3
-	VMOVUPS     (BX)(DI*8), Y4
+	VMOVUPS     (SI)(R10*8), Y3
+	VMOVUPS     (DI)(R10*8), Y4
 	VMOVAPS     Y2, Y2
 	VFMADD213PD Y4, Y3, Y2
-	VMOVUPS     Y2, (AX)(DI*8)
-	ADDQ        $0x04, DI
-	SUBQ        $0x04, SI
-	CMPQ        SI, $0x04
+	VMOVUPS     Y2, (DX)(R10*8)
+	ADDQ        $0x04, R10
+	SUBQ        $0x04, R9
+	CMPQ        R9, $0x04
 	JGE         single
 
 singleDone:
-	TESTQ       SI, SI
+	TESTQ       R9, R9
 	JZ          done
-	LEAQ        constants<>+1168(SB), R8
-	NEGQ        SI
-	VMOVUPS     32(R8)(SI*8), Y2
-	VMASKMOVPD  (CX)(DI*8), Y2, Y3
+	LEAQ        constants<>+1168(SB), R11
+	NEGQ        R9
+	VMOVUPS     32(R11)(R9*8), Y2
+	VMASKMOVPD  (BX)(R10*8), Y2, Y3
 	VSUBPD      Y0, Y3, Y0
 	VMULPD      Y1, Y0, Y0
-	VMASKMOVPD  (DX)(DI*8), Y2, Y1
-	VMASKMOVPD  (BX)(DI*8), Y2, Y3
+	VMASKMOVPD  (SI)(R10*8), Y2, Y1
+	VMASKMOVPD  (DI)(R10*8), Y2, Y3
 	VMOVAPS     Y0, Y0
 	VFMADD213PD Y3, Y1, Y0
-	VMASKMOVPD  Y0, Y2, (AX)(DI*8)
+	VMASKMOVPD  Y0, Y2, (DX)(R10*8)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*8), DX
+	LEAQ (BX)(AX*8), BX
+	ADDQ $0x50, CX
+	SUBQ $0x01, R8
+	JG   row
 	VZEROUPPER
 	RET
 
-// func normalizeSumsFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func normalizeSumsFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2
-TEXT ·normalizeSumsFloat64AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         k+40(FP), BX
-	VMOVSD       (BX), X0
+TEXT ·normalizeSumsFloat64AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ rows+40(FP), DI
+
+row:
+	VMOVSD       (CX), X0
 	VBROADCASTSD X0, Y0
-	VMOVSD       8(BX), X1
+	VMOVSD       8(CX), X1
 	VBROADCASTSD X1, Y1
 	VBROADCASTSD constants<>+8(SB), Y2
 	VBROADCASTSD constants<>+8(SB), Y3
 	VBROADCASTSD constants<>+8(SB), Y4
 	VBROADCASTSD constants<>+8(SB), Y5
-	MOVQ         n+32(FP), BX
-	XORQ         SI, SI
-	CMPQ         BX, $0x08
+	MOVQ         n+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x08
 	JL           severalDone
 
 several:
-	VMOVUPS (AX)(SI*8), Y6
-	VMOVUPS 32(AX)(SI*8), Y7
-	VMOVUPS (DX)(SI*8), Y8
-	VMOVUPS 32(DX)(SI*8), Y9
+	VMOVUPS (DX)(R9*8), Y6
+	VMOVUPS 32(DX)(R9*8), Y7
+	VMOVUPS (SI)(R9*8), Y8
+	VMOVUPS 32(SI)(R9*8), Y9
 	VMULPD  Y8, Y6, Y6
 	VMULPD  Y9, Y7, Y7
 	VADDPD  Y6, Y2, Y2
 	VADDPD  Y7, Y3, Y3
 	VMOVAPS Y2, Y2
 	VMOVAPS Y3, Y3
-	VMOVUPS (CX)(SI*8), Y8
-	VMOVUPS 32(CX)(SI*8), Y9
+	VMOVUPS (BX)(R9*8), Y8
+	VMOVUPS 32(BX)(R9*8), Y9
 	VSUBPD  Y0, Y8, Y8
 	VSUBPD  Y0, Y9, Y9
 	VMULPD  Y1, Y8, Y8
@@ -12214,46 +12385,46 @@ several:
 	VADDPD  Y7, Y5, Y5
 	VMOVAPS Y4, Y4
 	VMOVAPS Y5, Y5
-	ADDQ    $0x08, SI
-	SUBQ    $0x08, BX
-	CMPQ    BX, $0x08
+	ADDQ    $0x08, R9
+	SUBQ    $0x08, R8
+	CMPQ    R8, $0x08
 	JGE     several
 
 severalDone:
-	CMPQ BX, $0x04
+	CMPQ R8, $0x04
 	JL   singleDone
 
 single:
-	VMOVUPS (AX)(SI*8), Y6
-	VMOVUPS (DX)(SI*8), Y7
+	VMOVUPS (DX)(R9*8), Y6
+	VMOVUPS (SI)(R9*8), Y7
 	VMULPD  Y7, Y6, Y6
 	VADDPD  Y6, Y2, Y2
 	VMOVAPS Y2, Y2
-	VMOVUPS (CX)(SI*8), Y7
+	VMOVUPS (BX)(R9*8), Y7
 	VSUBPD  Y0, Y7, Y7
 	VMULPD  Y1, Y7, Y7
 	VMULPD  Y7, Y6, Y6
 	VADDPD  Y6, Y4, Y4
 	VMOVAPS Y4, Y4
-	ADDQ    $0x04, SI
-	SUBQ    $0x04, BX
-	CMPQ    BX, $0x04
+	ADDQ    $0x04, R9
+	SUBQ    $0x04, R8
+	CMPQ    R8, $0x04
 	JGE     single
 
 singleDone:
-	TESTQ        BX, BX
+	TESTQ        R8, R8
 	JZ           done
-	LEAQ         constants<>+1168(SB), DI
-	NEGQ         BX
-	VMOVUPS      32(DI)(BX*8), Y6
-	VMASKMOVPD   (AX)(SI*8), Y6, Y7
-	VMASKMOVPD   (DX)(SI*8), Y6, Y8
+	LEAQ         constants<>+1168(SB), R10
+	NEGQ         R8
+	VMOVUPS      32(R10)(R8*8), Y6
+	VMASKMOVPD   (DX)(R9*8), Y6, Y7
+	VMASKMOVPD   (SI)(R9*8), Y6, Y8
 	VMULPD       Y8, Y7, Y7
 	VBROADCASTSD constants<>+8(SB), Y8
 	VBLENDVPD    Y6, Y7, Y8, Y8
 	VADDPD       Y8, Y2, Y2
 	VMOVAPS      Y2, Y2
-	VMASKMOVPD   (CX)(SI*8), Y6, Y8
+	VMASKMOVPD   (BX)(R9*8), Y6, Y8
 	VSUBPD       Y0, Y8, Y0
 	VMULPD       Y1, Y0, Y0
 	VMULPD       Y0, Y7, Y0
@@ -12268,48 +12439,57 @@ done:
 	VADDPD     Y1, Y0, Y0
 	VPERMILPS  $0x4e, Y0, Y1
 	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, x+48(FP)
+	VMOVSD     X0, 56(CX)
 	VADDPD     Y5, Y4, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VADDPD     Y1, Y0, Y0
 	VPERMILPS  $0x4e, Y0, Y1
 	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, y+56(FP)
+	VMOVSD     X0, 64(CX)
+	LEAQ       (DX)(AX*8), DX
+	LEAQ       (BX)(AX*8), BX
+	ADDQ       $0x50, CX
+	SUBQ       $0x01, DI
+	JG         row
 	VZEROUPPER
 	RET
 
-// func normalizeGradFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func normalizeGradFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2, FMA3
-TEXT ·normalizeGradFloat64AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         d+24(FP), BX
-	MOVQ         k+40(FP), SI
-	VMOVSD       (SI), X0
+TEXT ·normalizeGradFloat64AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ d+24(FP), DI
+	MOVQ rows+40(FP), R8
+
+row:
+	VMOVSD       (CX), X0
 	VBROADCASTSD X0, Y0
-	VMOVSD       8(SI), X1
+	VMOVSD       8(CX), X1
 	VBROADCASTSD X1, Y1
-	VMOVSD       16(SI), X2
+	VMOVSD       16(CX), X2
 	VBROADCASTSD X2, Y2
-	VMOVSD       24(SI), X3
+	VMOVSD       24(CX), X3
 	VBROADCASTSD X3, Y3
-	MOVQ         n+32(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x08
+	MOVQ         n+32(FP), R9
+	XORQ         R10, R10
+	CMPQ         R9, $0x08
 	JL           severalDone
 
 several:
-	VMOVUPS      (CX)(DI*8), Y4
-	VMOVUPS      32(CX)(DI*8), Y5
-	VMOVUPS      (BX)(DI*8), Y6
-	VMOVUPS      32(BX)(DI*8), Y7
+	VMOVUPS      (BX)(R10*8), Y4
+	VMOVUPS      32(BX)(R10*8), Y5
+	VMOVUPS      (DI)(R10*8), Y6
+	VMOVUPS      32(DI)(R10*8), Y7
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y7, Y5, Y5
 	VSUBPD       Y2, Y4, Y4
 	VSUBPD       Y2, Y5, Y5
-	VMOVUPS      (DX)(DI*8), Y6
-	VMOVUPS      32(DX)(DI*8), Y7
+	VMOVUPS      (SI)(R10*8), Y6
+	VMOVUPS      32(SI)(R10*8), Y7
 	VSUBPD       Y0, Y6, Y6
 	VSUBPD       Y0, Y7, Y7
 	VMULPD       Y1, Y6, Y6
@@ -12320,304 +12500,332 @@ several:
 	VFNMADD213PD Y5, Y3, Y4
 	VMULPD       Y1, Y6, Y5
 	VMULPD       Y1, Y4, Y4
-	VMOVUPS      Y5, (AX)(DI*8)
-	VMOVUPS      Y4, 32(AX)(DI*8)
-	ADDQ         $0x08, DI
-	SUBQ         $0x08, SI
-	CMPQ         SI, $0x08
+	VMOVUPS      Y5, (DX)(R10*8)
+	VMOVUPS      Y4, 32(DX)(R10*8)
+	ADDQ         $0x08, R10
+	SUBQ         $0x08, R9
+	CMPQ         R9, $0x08
 	JGE          several
 
 severalDone:
-	CMPQ SI, $0x04
+	CMPQ R9, $0x04
 	JL   singleDone
 
 single:
-	VMOVUPS      (CX)(DI*8), Y4
-	VMOVUPS      (BX)(DI*8), Y5
+	VMOVUPS      (BX)(R10*8), Y4
+	VMOVUPS      (DI)(R10*8), Y5
 	VMULPD       Y5, Y4, Y4
 	VSUBPD       Y2, Y4, Y4
-	VMOVUPS      (DX)(DI*8), Y5
+	VMOVUPS      (SI)(R10*8), Y5
 	VSUBPD       Y0, Y5, Y5
 	VMULPD       Y1, Y5, Y5
 	VMOVAPS      Y5, Y5
 	VFNMADD213PD Y4, Y3, Y5
 	VMULPD       Y1, Y5, Y4
-	VMOVUPS      Y4, (AX)(DI*8)
-	ADDQ         $0x04, DI
-	SUBQ         $0x04, SI
-	CMPQ         SI, $0x04
+	VMOVUPS      Y4, (DX)(R10*8)
+	ADDQ         $0x04, R10
+	SUBQ         $0x04, R9
+	CMPQ         R9, $0x04
 	JGE          single
 
 singleDone:
-	TESTQ        SI, SI
+	TESTQ        R9, R9
 	JZ           done
-	LEAQ         constants<>+1168(SB), R8
-	NEGQ         SI
-	VMOVUPS      32(R8)(SI*8), Y4
-	VMASKMOVPD   (CX)(DI*8), Y4, Y5
-	VMASKMOVPD   (BX)(DI*8), Y4, Y6
+	LEAQ         constants<>+1168(SB), R11
+	NEGQ         R9
+	VMOVUPS      32(R11)(R9*8), Y4
+	VMASKMOVPD   (BX)(R10*8), Y4, Y5
+	VMASKMOVPD   (DI)(R10*8), Y4, Y6
 	VMULPD       Y6, Y5, Y5
 	VSUBPD       Y2, Y5, Y2
-	VMASKMOVPD   (DX)(DI*8), Y4, Y5
+	VMASKMOVPD   (SI)(R10*8), Y4, Y5
 	VSUBPD       Y0, Y5, Y0
 	VMULPD       Y1, Y0, Y0
 	VMOVAPS      Y0, Y0
 	VFNMADD213PD Y2, Y3, Y0
 	VMULPD       Y1, Y0, Y0
-	VMASKMOVPD   Y0, Y4, (AX)(DI*8)
+	VMASKMOVPD   Y0, Y4, (DX)(R10*8)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*8), DX
+	LEAQ (BX)(AX*8), BX
+	LEAQ (SI)(AX*8), SI
+	ADDQ $0x50, CX
+	SUBQ $0x01, R8
+	JG   row
 	VZEROUPPER
 	RET
 
-// func weightGradFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func weightGradFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2, FMA3
-TEXT ·weightGradFloat64AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         d+24(FP), BX
-	MOVQ         k+40(FP), SI
-	VMOVSD       (SI), X0
+TEXT ·weightGradFloat64AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ d+24(FP), DI
+	MOVQ rows+40(FP), R8
+
+row:
+	VMOVSD       (CX), X0
 	VBROADCASTSD X0, Y0
-	VMOVSD       8(SI), X1
+	VMOVSD       8(CX), X1
 	VBROADCASTSD X1, Y1
-	MOVQ         n+32(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x08
+	MOVQ         n+32(FP), R9
+	XORQ         R10, R10
+	CMPQ         R9, $0x08
 	JL           severalDone
 
 several:
-	VMOVUPS     (DX)(DI*8), Y2
-	VMOVUPS     32(DX)(DI*8), Y3
-	VMOVUPS     (BX)(DI*8), Y4
-	VMOVUPS     32(BX)(DI*8), Y5
+	VMOVUPS     (SI)(R10*8), Y2
+	VMOVUPS     32(SI)(R10*8), Y3
+	VMOVUPS     (DI)(R10*8), Y4
+	VMOVUPS     32(DI)(R10*8), Y5
 	VSUBPD      Y0, Y4, Y4
 	VSUBPD      Y0, Y5, Y5
 	VMULPD      Y1, Y4, Y4
 	VMULPD      Y1, Y5, Y5
-	VMOVUPS     (AX)(DI*8), Y6
-	VMOVUPS     32(AX)(DI*8), Y7
+	VMOVUPS     (DX)(R10*8), Y6
+	VMOVUPS     32(DX)(R10*8), Y7
 	VMOVAPS     Y4, Y4
 	VFMADD213PD Y6, Y2, Y4
 	VMOVAPS     Y5, Y5
 	VFMADD213PD Y7, Y3, Y5
-	VMOVUPS     Y4, (AX)(DI*8)
-	VMOVUPS     Y5, 32(AX)(DI*8)
-	VMOVUPS     (CX)(DI*8), Y4
-	VMOVUPS     32(CX)(DI*8), Y5
+	VMOVUPS     Y4, (DX)(R10*8)
+	VMOVUPS     Y5, 32(DX)(R10*8)
+	VMOVUPS     (BX)(R10*8), Y4
+	VMOVUPS     32(BX)(R10*8), Y5
 	VADDPD      Y2, Y4, Y2
 	VADDPD      Y3, Y5, Y3
-	VMOVUPS     Y2, (CX)(DI*8)
-	VMOVUPS     Y3, 32(CX)(DI*8)
-	ADDQ        $0x08, DI
-	SUBQ        $0x08, SI
-	CMPQ        SI, $0x08
+	VMOVUPS     Y2, (BX)(R10*8)
+	VMOVUPS     Y3, 32(BX)(R10*8)
+	ADDQ        $0x08, R10
+	SUBQ        $0x08, R9
+	CMPQ        R9, $0x08
 	JGE         several
 
 severalDone:
-	CMPQ SI, $0x04
+	CMPQ R9, $0x04
 	JL   singleDone
 
 single:
-	VMOVUPS     (DX)(DI*8), Y2
-	VMOVUPS     (BX)(DI*8), Y3
+	VMOVUPS     (SI)(R10*8), Y2
+	VMOVUPS     (DI)(R10*8), Y3
 	VSUBPD      Y0, Y3, Y3
 	VMULPD      Y1, Y3, Y3
-	VMOVUPS     (AX)(DI*8), Y4
+	VMOVUPS     (DX)(R10*8), Y4
 	VMOVAPS     Y3, Y3
 	VFMADD213PD Y4, Y2, Y3
-	VMOVUPS     Y3, (AX)(DI*8)
-	VMOVUPS     (CX)(DI*8), Y3
+	VMOVUPS     Y3, (DX)(R10*8)
+	VMOVUPS     (BX)(R10*8), Y3
 	VADDPD      Y2, Y3, Y2
-	VMOVUPS     Y2, (CX)(DI*8)
-	ADDQ        $0x04, DI
-	SUBQ        $0x04, SI
-	CMPQ        SI, $0x04
+	VMOVUPS     Y2, (BX)(R10*8)
+	ADDQ        $0x04, R10
+	SUBQ        $0x04, R9
+	CMPQ        R9, $0x04
 	JGE         single
 
 singleDone:
-	TESTQ       SI, SI
+	TESTQ       R9, R9
 	JZ          done
-	LEAQ        constants<>+1168(SB), R8
-	NEGQ        SI
-	VMOVUPS     32(R8)(SI*8), Y2
-	VMASKMOVPD  (DX)(DI*8), Y2, Y3
-	VMASKMOVPD  (BX)(DI*8), Y2, Y4
+	LEAQ        constants<>+1168(SB), R11
+	NEGQ        R9
+	VMOVUPS     32(R11)(R9*8), Y2
+	VMASKMOVPD  (SI)(R10*8), Y2, Y3
+	VMASKMOVPD  (DI)(R10*8), Y2, Y4
 	VSUBPD      Y0, Y4, Y0
 	VMULPD      Y1, Y0, Y0
-	VMASKMOVPD  (AX)(DI*8), Y2, Y1
+	VMASKMOVPD  (DX)(R10*8), Y2, Y1
 	VMOVAPS     Y0, Y0
 	VFMADD213PD Y1, Y3, Y0
-	VMASKMOVPD  Y0, Y2, (AX)(DI*8)
-	VMASKMOVPD  (CX)(DI*8), Y2, Y0
+	VMASKMOVPD  Y0, Y2, (DX)(R10*8)
+	VMASKMOVPD  (BX)(R10*8), Y2, Y0
 	VADDPD      Y3, Y0, Y0
-	VMASKMOVPD  Y0, Y2, (CX)(DI*8)
+	VMASKMOVPD  Y0, Y2, (BX)(R10*8)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (SI)(AX*8), SI
+	LEAQ (DI)(AX*8), DI
+	ADDQ $0x50, CX
+	SUBQ $0x01, R8
+	JG   row
 	VZEROUPPER
 	RET
 
-// func combineFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func combineFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2, FMA3
-TEXT ·combineFloat64AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         k+40(FP), BX
-	VMOVSD       (BX), X0
+TEXT ·combineFloat64AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ rows+40(FP), DI
+
+row:
+	VMOVSD       (CX), X0
 	VBROADCASTSD X0, Y0
-	VMOVSD       8(BX), X1
+	VMOVSD       8(CX), X1
 	VBROADCASTSD X1, Y1
-	MOVQ         n+32(FP), BX
-	XORQ         SI, SI
-	CMPQ         BX, $0x08
+	MOVQ         n+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x08
 	JL           severalDone
 
 several:
-	VMOVUPS     (CX)(SI*8), Y2
-	VMOVUPS     32(CX)(SI*8), Y3
-	VMOVUPS     (DX)(SI*8), Y4
-	VMOVUPS     32(DX)(SI*8), Y5
+	VMOVUPS     (BX)(R9*8), Y2
+	VMOVUPS     32(BX)(R9*8), Y3
+	VMOVUPS     (SI)(R9*8), Y4
+	VMOVUPS     32(SI)(R9*8), Y5
 	VMULPD      Y1, Y4, Y4
 	VMULPD      Y1, Y5, Y5
 	VMOVAPS     Y2, Y2
 	VFMADD213PD Y4, Y0, Y2
 	VMOVAPS     Y3, Y3
 	VFMADD213PD Y5, Y0, Y3
-	VMOVUPS     Y2, (AX)(SI*8)
-	VMOVUPS     Y3, 32(AX)(SI*8)
-	ADDQ        $0x08, SI
-	SUBQ        $0x08, BX
-	CMPQ        BX, $0x08
+	VMOVUPS     Y2, (DX)(R9*8)
+	VMOVUPS     Y3, 32(DX)(R9*8)
+	ADDQ        $0x08, R9
+	SUBQ        $0x08, R8
+	CMPQ        R8, $0x08
 	JGE         several
 
 severalDone:
-	CMPQ BX, $0x04
+	CMPQ R8, $0x04
 	JL   singleDone
 
 single:
-	VMOVUPS     (CX)(SI*8), Y2
-	VMOVUPS     (DX)(SI*8), Y3
+	VMOVUPS     (BX)(R9*8), Y2
+	VMOVUPS     (SI)(R9*8), Y3
 	VMULPD      Y1, Y3, Y3
 	VMOVAPS     Y2, Y2
 	VFMADD213PD Y3, Y0, Y2
-	VMOVUPS     Y2, (AX)(SI*8)
-	ADDQ        $0x04, SI
-	SUBQ        $0x04, BX
-	CMPQ        BX, $0x04
+	VMOVUPS     Y2, (DX)(R9*8)
+	ADDQ        $0x04, R9
+	SUBQ        $0x04, R8
+	CMPQ        R8, $0x04
 	JGE         single
 
 singleDone:
-	TESTQ       BX, BX
+	TESTQ       R8, R8
 	JZ          done
-	LEAQ        constants<>+1168(SB), DI
-	NEGQ        BX
-	VMOVUPS     32(DI)(BX*8), Y2
-	VMASKMOVPD  (CX)(SI*8), Y2, Y3
-	VMASKMOVPD  (DX)(SI*8), Y2, Y4
+	LEAQ        constants<>+1168(SB), R10
+	NEGQ        R8
+	VMOVUPS     32(R10)(R8*8), Y2
+	VMASKMOVPD  (BX)(R9*8), Y2, Y3
+	VMASKMOVPD  (SI)(R9*8), Y2, Y4
 	VMULPD      Y1, Y4, Y1
 	VMOVAPS     Y3, Y3
 	VFMADD213PD Y1, Y0, Y3
-	VMASKMOVPD  Y3, Y2, (AX)(SI*8)
+	VMASKMOVPD  Y3, Y2, (DX)(R9*8)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*8), DX
+	LEAQ (BX)(AX*8), BX
+	LEAQ (SI)(AX*8), SI
+	ADDQ $0x50, CX
+	SUBQ $0x01, DI
+	JG   row
 	VZEROUPPER
 	RET
 
-// func adamFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func adamFloat64AVX2(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX2, FMA3
-TEXT ·adamFloat64AVX2(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         d+24(FP), BX
-	MOVQ         k+40(FP), SI
-	VMOVSD       (SI), X0
+TEXT ·adamFloat64AVX2(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ d+24(FP), DI
+	MOVQ rows+40(FP), R8
+
+row:
+	VMOVSD       (CX), X0
 	VBROADCASTSD X0, Y0
-	VMOVSD       8(SI), X1
+	VMOVSD       8(CX), X1
 	VBROADCASTSD X1, Y1
-	VMOVSD       16(SI), X2
+	VMOVSD       16(CX), X2
 	VBROADCASTSD X2, Y2
-	VMOVSD       24(SI), X3
+	VMOVSD       24(CX), X3
 	VBROADCASTSD X3, Y3
-	VMOVSD       32(SI), X4
+	VMOVSD       32(CX), X4
 	VBROADCASTSD X4, Y4
-	VMOVSD       40(SI), X5
+	VMOVSD       40(CX), X5
 	VBROADCASTSD X5, Y5
-	VMOVSD       48(SI), X6
+	VMOVSD       48(CX), X6
 	VBROADCASTSD X6, Y6
-	MOVQ         n+32(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x04
+	MOVQ         n+32(FP), R9
+	XORQ         R10, R10
+	CMPQ         R9, $0x04
 	JL           singleDone
 
 single:
-	VMOVUPS      (AX)(DI*8), Y7
-	VMOVUPS      (CX)(DI*8), Y8
-	VMOVUPS      (BX)(DI*8), Y9
+	VMOVUPS      (DX)(R10*8), Y7
+	VMOVUPS      (BX)(R10*8), Y8
+	VMOVUPS      (DI)(R10*8), Y9
 	VMOVAPS      Y7, Y10
 	VFMADD213PD  Y9, Y0, Y10
 	VSUBPD       Y8, Y10, Y9
 	VMOVAPS      Y9, Y9
 	VFMADD213PD  Y8, Y1, Y9
 	VMULPD       Y3, Y10, Y8
-	VMOVUPS      (DX)(DI*8), Y11
+	VMOVUPS      (SI)(R10*8), Y11
 	VMULPD       Y2, Y11, Y11
 	VMOVAPS      Y8, Y8
 	VFMADD213PD  Y11, Y10, Y8
-	VMOVUPS      Y9, (CX)(DI*8)
-	VMOVUPS      Y8, (DX)(DI*8)
+	VMOVUPS      Y9, (BX)(R10*8)
+	VMOVUPS      Y8, (SI)(R10*8)
 	VSQRTPD      Y8, Y8
 	VADDPD       Y6, Y8, Y8
 	VDIVPD       Y8, Y9, Y8
 	VMULPD       Y4, Y7, Y7
 	VMOVAPS      Y8, Y8
 	VFNMADD213PD Y7, Y5, Y8
-	VMOVUPS      Y8, (AX)(DI*8)
-	ADDQ         $0x04, DI
-	SUBQ         $0x04, SI
-	CMPQ         SI, $0x04
+	VMOVUPS      Y8, (DX)(R10*8)
+	ADDQ         $0x04, R10
+	SUBQ         $0x04, R9
+	CMPQ         R9, $0x04
 	JGE          single
 
 singleDone:
-	TESTQ        SI, SI
+	TESTQ        R9, R9
 	JZ           done
-	LEAQ         constants<>+1168(SB), R8
-	NEGQ         SI
-	VMOVUPS      32(R8)(SI*8), Y7
-	VMASKMOVPD   (AX)(DI*8), Y7, Y8
-	VMASKMOVPD   (CX)(DI*8), Y7, Y9
-	VMASKMOVPD   (BX)(DI*8), Y7, Y10
+	LEAQ         constants<>+1168(SB), R11
+	NEGQ         R9
+	VMOVUPS      32(R11)(R9*8), Y7
+	VMASKMOVPD   (DX)(R10*8), Y7, Y8
+	VMASKMOVPD   (BX)(R10*8), Y7, Y9
+	VMASKMOVPD   (DI)(R10*8), Y7, Y10
 	VMOVAPS      Y8, Y11
 	VFMADD213PD  Y10, Y0, Y11
 	VSUBPD       Y9, Y11, Y0
 	VMOVAPS      Y0, Y0
 	VFMADD213PD  Y9, Y1, Y0
 	VMULPD       Y3, Y11, Y1
-	VMASKMOVPD   (DX)(DI*8), Y7, Y3
+	VMASKMOVPD   (SI)(R10*8), Y7, Y3
 	VMULPD       Y2, Y3, Y2
 	VMOVAPS      Y1, Y1
 	VFMADD213PD  Y2, Y11, Y1
-	VMASKMOVPD   Y0, Y7, (CX)(DI*8)
-	VMASKMOVPD   Y1, Y7, (DX)(DI*8)
+	VMASKMOVPD   Y0, Y7, (BX)(R10*8)
+	VMASKMOVPD   Y1, Y7, (SI)(R10*8)
 	VSQRTPD      Y1, Y1
 	VADDPD       Y6, Y1, Y1
 	VDIVPD       Y1, Y0, Y0
 	VMULPD       Y4, Y8, Y1
 	VMOVAPS      Y0, Y0
 	VFNMADD213PD Y1, Y5, Y0
-	VMASKMOVPD   Y0, Y7, (AX)(DI*8)
+	VMASKMOVPD   Y0, Y7, (DX)(R10*8)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*8), DX
+	LEAQ (BX)(AX*8), BX
+	LEAQ (SI)(AX*8), SI
+	LEAQ (DI)(AX*8), DI
+	ADDQ $0x50, CX
+	SUBQ $0x01, R8
+	JG   row
 	VZEROUPPER
 	RET
 
@@ -24585,49 +24793,54 @@ masked:
 	VZEROUPPER
 	RET
 
-// func largestFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func largestFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·largestFloat32AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
+TEXT ·largestFloat32AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ rows+40(FP), BX
+
+row:
 	VBROADCASTSS constants<>+176(SB), Z0
 	VBROADCASTSS constants<>+176(SB), Z1
-	MOVQ         n+32(FP), CX
-	XORQ         DX, DX
-	CMPQ         CX, $0x20
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x20
 	JL           severalDone
 
 several:
-	VMOVUPS (AX)(DX*4), Z2
-	VMOVUPS 64(AX)(DX*4), Z3
+	VMOVUPS (DX)(DI*4), Z2
+	VMOVUPS 64(DX)(DI*4), Z3
 	VMAXPS  Z0, Z2, Z0
 	VMAXPS  Z1, Z3, Z1
 	VMOVAPS Z0, Z0
 	VMOVAPS Z1, Z1
-	ADDQ    $0x20, DX
-	SUBQ    $0x20, CX
-	CMPQ    CX, $0x20
+	ADDQ    $0x20, DI
+	SUBQ    $0x20, SI
+	CMPQ    SI, $0x20
 	JGE     several
 
 severalDone:
-	CMPQ CX, $0x10
+	CMPQ SI, $0x10
 	JL   singleDone
 
 single:
-	VMOVUPS (AX)(DX*4), Z2
+	VMOVUPS (DX)(DI*4), Z2
 	VMAXPS  Z0, Z2, Z0
 	VMOVAPS Z0, Z0
-	ADDQ    $0x10, DX
-	SUBQ    $0x10, CX
-	CMPQ    CX, $0x10
+	ADDQ    $0x10, DI
+	SUBQ    $0x10, SI
+	CMPQ    SI, $0x10
 	JGE     single
 
 singleDone:
-	TESTQ        CX, CX
+	TESTQ        SI, SI
 	JZ           done
-	MOVQ         $-1, BX
-	BZHIQ        CX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPS.Z    (AX)(DX*4), K1, Z2
+	MOVQ         $-1, R8
+	BZHIQ        SI, R8, R8
+	KMOVW        R8, K1
+	VMOVUPS.Z    (DX)(DI*4), K1, Z2
 	VBROADCASTSS constants<>+176(SB), Z3
 	VBLENDMPS    Z2, Z3, K1, Z4
 	VMAXPS       Z0, Z4, Z0
@@ -24644,62 +24857,70 @@ done:
 	VPERMILPS  $0xb1, Z0, Z1
 	VMAXPS     Z0, Z1, Z0
 	VCVTSS2SD  X0, X0, X0
-	VMOVSD     X0, x+48(FP)
-	MOVQ       $0x00000000, y+56(FP)
+	VMOVSD     X0, 56(CX)
+	LEAQ       (DX)(AX*4), DX
+	ADDQ       $0x50, CX
+	SUBQ       $0x01, BX
+	JG         row
 	VZEROUPPER
 	RET
 
-// func dotFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func dotFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·dotFloat32AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
+TEXT ·dotFloat32AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ rows+40(FP), SI
+
+row:
 	VBROADCASTSS constants<>+8(SB), Z0
 	VBROADCASTSS constants<>+8(SB), Z1
-	MOVQ         n+32(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x20
+	MOVQ         n+32(FP), DI
+	XORQ         R8, R8
+	CMPQ         DI, $0x20
 	JL           severalDone
 
 several:
-	VMOVUPS (AX)(BX*4), Z2
-	VMOVUPS 64(AX)(BX*4), Z3
-	VMOVUPS (CX)(BX*4), Z4
-	VMOVUPS 64(CX)(BX*4), Z5
+	VMOVUPS (DX)(R8*4), Z2
+	VMOVUPS 64(DX)(R8*4), Z3
+	VMOVUPS (BX)(R8*4), Z4
+	VMOVUPS 64(BX)(R8*4), Z5
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z5, Z3, Z3
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z3, Z1, Z1
 	VMOVAPS Z0, Z0
 	VMOVAPS Z1, Z1
-	ADDQ    $0x20, BX
-	SUBQ    $0x20, DX
-	CMPQ    DX, $0x20
+	ADDQ    $0x20, R8
+	SUBQ    $0x20, DI
+	CMPQ    DI, $0x20
 	JGE     several
 
 severalDone:
-	CMPQ DX, $0x10
+	CMPQ DI, $0x10
 	JL   singleDone
 
 single:
-	VMOVUPS (AX)(BX*4), Z2
-	VMOVUPS (CX)(BX*4), Z3
+	VMOVUPS (DX)(R8*4), Z2
+	VMOVUPS (BX)(R8*4), Z3
 	VMULPS  Z3, Z2, Z2
 	VADDPS  Z2, Z0, Z0
 	VMOVAPS Z0, Z0
-	ADDQ    $0x10, BX
-	SUBQ    $0x10, DX
-	CMPQ    DX, $0x10
+	ADDQ    $0x10, R8
+	SUBQ    $0x10, DI
+	CMPQ    DI, $0x10
 	JGE     single
 
 singleDone:
-	TESTQ        DX, DX
+	TESTQ        DI, DI
 	JZ           done
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, SI
-	KMOVW        SI, K1
-	VMOVUPS.Z    (AX)(BX*4), K1, Z2
-	VMOVUPS.Z    (CX)(BX*4), K1, Z3
+	MOVQ         $-1, R9
+	BZHIQ        DI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPS.Z    (DX)(R8*4), K1, Z2
+	VMOVUPS.Z    (BX)(R8*4), K1, Z3
 	VMULPS       Z3, Z2, Z2
 	VBROADCASTSS constants<>+8(SB), Z3
 	VBLENDMPS    Z2, Z3, K1, Z6
@@ -24717,162 +24938,185 @@ done:
 	VPERMILPS  $0xb1, Z0, Z1
 	VADDPS     Z1, Z0, Z0
 	VCVTSS2SD  X0, X0, X0
-	VMOVSD     X0, x+48(FP)
-	MOVQ       $0x00000000, y+56(FP)
+	VMOVSD     X0, 56(CX)
+	LEAQ       (DX)(AX*4), DX
+	LEAQ       (BX)(AX*4), BX
+	ADDQ       $0x50, CX
+	SUBQ       $0x01, SI
+	JG         row
 	VZEROUPPER
 	RET
 
-// func affineFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func affineFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·affineFloat32AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         k+40(FP), DX
-	VMOVSD       (DX), X0
+TEXT ·affineFloat32AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ rows+40(FP), SI
+
+row:
+	VMOVSD       (CX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
-	VMOVSD       8(DX), X1
+	VMOVSD       8(CX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
-	VMOVSD       16(DX), X2
+	VMOVSD       16(CX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
-	MOVQ         n+32(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x20
+	MOVQ         n+32(FP), DI
+	XORQ         R8, R8
+	CMPQ         DI, $0x20
 	JL           severalDone
 
 several:
-	VMOVUPS     (CX)(BX*4), Z3
-	VMOVUPS     64(CX)(BX*4), Z4
+	VMOVUPS     (BX)(R8*4), Z3
+	VMOVUPS     64(BX)(R8*4), Z4
 	VSUBPS      Z0, Z3, Z3
 	VSUBPS      Z0, Z4, Z4
 	VMOVAPS     Z3, Z3
 	VFMADD213PS Z2, Z1, Z3
 	VMOVAPS     Z4, Z4
 	VFMADD213PS Z2, Z1, Z4
-	VMOVUPS     Z3, (AX)(BX*4)
-	VMOVUPS     Z4, 64(AX)(BX*4)
-	ADDQ        $0x20, BX
-	SUBQ        $0x20, DX
-	CMPQ        DX, $0x20
+	VMOVUPS     Z3, (DX)(R8*4)
+	VMOVUPS     Z4, 64(DX)(R8*4)
+	ADDQ        $0x20, R8
+	SUBQ        $0x20, DI
+	CMPQ        DI, $0x20
 	JGE         several
 
 severalDone:
-	CMPQ DX, $0x10
+	CMPQ DI, $0x10
 	JL   singleDone
 
 single:
-	VMOVUPS     (CX)(BX*4), Z3
+	VMOVUPS     (BX)(R8*4), Z3
 	VSUBPS      Z0, Z3, Z3
 	VMOVAPS     Z3, Z3
 	VFMADD213PS Z2, Z1, Z3
-	VMOVUPS     Z3, (AX)(BX*4)
-	ADDQ        $0x10, BX
-	SUBQ        $0x10, DX
-	CMPQ        DX, $0x10
+	VMOVUPS     Z3, (DX)(R8*4)
+	ADDQ        $0x10, R8
+	SUBQ        $0x10, DI
+	CMPQ        DI, $0x10
 	JGE         single
 
 singleDone:
-	TESTQ       DX, DX
+	TESTQ       DI, DI
 	JZ          done
-	MOVQ        $-1, SI
-	BZHIQ       DX, SI, SI
-	KMOVW       SI, K1
-	VMOVUPS.Z   (CX)(BX*4), K1, Z3
+	MOVQ        $-1, R9
+	BZHIQ       DI, R9, R9
+	KMOVW       R9, K1
+	VMOVUPS.Z   (BX)(R8*4), K1, Z3
 	VSUBPS      Z0, Z3, Z0
 	VMOVAPS     Z0, Z0
 	VFMADD213PS Z2, Z1, Z0
-	VMOVUPS     Z0, K1, (AX)(BX*4)
+	VMOVUPS     Z0, K1, (DX)(R8*4)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*4), DX
+	LEAQ (BX)(AX*4), BX
+	ADDQ $0x50, CX
+	SUBQ $0x01, SI
+	JG   row
 	VZEROUPPER
 	RET
 
-// func softmaxGradFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func softmaxGradFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·softmaxGradFloat32AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         k+40(FP), BX
-	VMOVSD       (BX), X0
+TEXT ·softmaxGradFloat32AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ rows+40(FP), DI
+
+row:
+	VMOVSD       (CX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
-	MOVQ         n+32(FP), BX
-	XORQ         SI, SI
-	CMPQ         BX, $0x20
+	MOVQ         n+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x20
 	JL           severalDone
 
 several:
-	VMOVUPS (CX)(SI*4), Z1
-	VMOVUPS 64(CX)(SI*4), Z2
+	VMOVUPS (BX)(R9*4), Z1
+	VMOVUPS 64(BX)(R9*4), Z2
 	VSUBPS  Z0, Z1, Z1
 	VSUBPS  Z0, Z2, Z2
-	VMOVUPS (DX)(SI*4), Z3
-	VMOVUPS 64(DX)(SI*4), Z4
+	VMOVUPS (SI)(R9*4), Z3
+	VMOVUPS 64(SI)(R9*4), Z4
 	VMULPS  Z3, Z1, Z1
 	VMULPS  Z4, Z2, Z2
-	VMOVUPS Z1, (AX)(SI*4)
-	VMOVUPS Z2, 64(AX)(SI*4)
-	ADDQ    $0x20, SI
-	SUBQ    $0x20, BX
-	CMPQ    BX, $0x20
+	VMOVUPS Z1, (DX)(R9*4)
+	VMOVUPS Z2, 64(DX)(R9*4)
+	ADDQ    $0x20, R9
+	SUBQ    $0x20, R8
+	CMPQ    R8, $0x20
 	JGE     several
 
 severalDone:
-	CMPQ BX, $0x10
+	CMPQ R8, $0x10
 	JL   singleDone
 
 single:
-	VMOVUPS (CX)(SI*4), Z1
+	VMOVUPS (BX)(R9*4), Z1
 	VSUBPS  Z0, Z1, Z1
-	VMOVUPS (DX)(SI*4), Z2
+	VMOVUPS (SI)(R9*4), Z2
 	VMULPS  Z2, Z1, Z1
-	VMOVUPS Z1, (AX)(SI*4)
-	ADDQ    $0x10, SI
-	SUBQ    $0x10, BX
-	CMPQ    BX, $0x10
+	VMOVUPS Z1, (DX)(R9*4)
+	ADDQ    $0x10, R9
+	SUBQ    $0x10, R8
+	CMPQ    R8, $0x10
 	JGE     single
 
 singleDone:
-	TESTQ     BX, BX
+	TESTQ     R8, R8
 	JZ        done
-	MOVQ      $-1, DI
-	BZHIQ     BX, DI, DI
-	KMOVW     DI, K1
-	VMOVUPS.Z (CX)(SI*4), K1, Z1
+	MOVQ      $-1, R10
+	BZHIQ     R8, R10, R10
+	KMOVW     R10, K1
+	VMOVUPS.Z (BX)(R9*4), K1, Z1
 	VSUBPS    Z0, Z1, Z0
-	VMOVUPS.Z (DX)(SI*4), K1, Z1
+	VMOVUPS.Z (SI)(R9*4), K1, Z1
 	VMULPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(SI*4)
+	VMOVUPS   Z0, K1, (DX)(R9*4)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*4), DX
+	LEAQ (BX)(AX*4), BX
+	LEAQ (SI)(AX*4), SI
+	ADDQ $0x50, CX
+	SUBQ $0x01, DI
+	JG   row
 	VZEROUPPER
 	RET
 
-// func logSoftmaxGradFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func logSoftmaxGradFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·logSoftmaxGradFloat32AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         k+40(FP), BX
-	VMOVSD       (BX), X0
+TEXT ·logSoftmaxGradFloat32AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ rows+40(FP), DI
+
+row:
+	VMOVSD       (CX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
-	MOVQ         n+32(FP), BX
-	XORQ         SI, SI
-	CMPQ         BX, $0x20
+	MOVQ         n+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x20
 	JL           severalDone
 
 several:
-	VMOVUPS      (DX)(SI*4), Z5
-	VMOVUPS      64(DX)(SI*4), Z6
+	VMOVUPS      (SI)(R9*4), Z5
+	VMOVUPS      64(SI)(R9*4), Z6
 	VBROADCASTSS constants<>+808(SB), Z7
 	VMAXPS       Z5, Z7, Z8
 	VMAXPS       Z6, Z7, Z9
@@ -24937,152 +25181,160 @@ several:
 	VBROADCASTSS constants<>+8(SB), Z5
 	VBLENDMPS    Z5, Z9, K1, Z1
 	VBLENDMPS    Z5, Z8, K2, Z2
-	VMOVUPS      (CX)(SI*4), Z5
-	VMOVUPS      64(CX)(SI*4), Z6
+	VMOVUPS      (BX)(R9*4), Z5
+	VMOVUPS      64(BX)(R9*4), Z6
 	VMOVAPS      Z1, Z7
 	VFNMADD213PS Z5, Z0, Z7
 	VMOVAPS      Z2, Z5
 	VFNMADD213PS Z6, Z0, Z5
-	VMOVUPS      Z7, (AX)(SI*4)
-	VMOVUPS      Z5, 64(AX)(SI*4)
-	ADDQ         $0x20, SI
-	SUBQ         $0x20, BX
-	CMPQ         BX, $0x20
+	VMOVUPS      Z7, (DX)(R9*4)
+	VMOVUPS      Z5, 64(DX)(R9*4)
+	ADDQ         $0x20, R9
+	SUBQ         $0x20, R8
+	CMPQ         R8, $0x20
 	JGE          several
 
 severalDone:
-	CMPQ BX, $0x10
+	CMPQ R8, $0x10
 	JL   singleDone
 
 single:
-	VMOVUPS      (DX)(SI*4), Z1
-	VBROADCASTSS constants<>+808(SB), Z2
-	VMAXPS       Z1, Z2, Z5
-	VBROADCASTSS constants<>+16(SB), Z6
-	VMAXPS       Z5, Z6, Z5
-	VBROADCASTSS constants<>+24(SB), Z6
-	VMINPS       Z5, Z6, Z5
-	VBROADCASTSS constants<>+32(SB), Z6
-	VBROADCASTSS constants<>+40(SB), Z7
-	VMOVAPS      Z5, Z8
-	VFMADD213PS  Z6, Z7, Z8
-	VSUBPS       Z6, Z8, Z6
-	VBROADCASTSS constants<>+48(SB), Z7
-	VBROADCASTSS constants<>+56(SB), Z8
-	VMOVAPS      Z6, Z9
-	VFNMADD213PS Z5, Z8, Z9
-	VMOVAPS      Z6, Z5
-	VFNMADD213PS Z9, Z7, Z5
-	VBROADCASTSS constants<>+64(SB), Z7
-	VBROADCASTSS constants<>+72(SB), Z8
-	VMOVAPS      Z7, Z7
-	VFMADD213PS  Z8, Z5, Z7
-	VBROADCASTSS constants<>+80(SB), Z8
-	VMOVAPS      Z7, Z7
-	VFMADD213PS  Z8, Z5, Z7
-	VBROADCASTSS constants<>+88(SB), Z8
-	VMOVAPS      Z7, Z7
-	VFMADD213PS  Z8, Z5, Z7
-	VBROADCASTSS constants<>+96(SB), Z8
-	VMOVAPS      Z7, Z7
-	VFMADD213PS  Z8, Z5, Z7
-	VMULPS       Z5, Z5, Z8
-	VMOVAPS      Z7, Z7
-	VFMADD213PS  Z5, Z8, Z7
-	VBROADCASTSS constants<>+104(SB), Z5
-	VADDPS       Z5, Z7, Z5
-	VSCALEFPS    Z6, Z5, Z5
-	VCMPPS       $0x11, Z2, Z1, K1
-	VBROADCASTSS constants<>+8(SB), Z1
-	VBLENDMPS    Z1, Z5, K1, Z3
-	VMOVUPS      (CX)(SI*4), Z1
-	VMOVAPS      Z3, Z2
-	VFNMADD213PS Z1, Z0, Z2
-	VMOVUPS      Z2, (AX)(SI*4)
-	ADDQ         $0x10, SI
-	SUBQ         $0x10, BX
-	CMPQ         BX, $0x10
+	VMOVUPS      (SI)(R9*4), Z5
+	VBROADCASTSS constants<>+808(SB), Z6
+	VMAXPS       Z5, Z6, Z7
+	VBROADCASTSS constants<>+16(SB), Z8
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS constants<>+24(SB), Z8
+	VMINPS       Z7, Z8, Z7
+	VBROADCASTSS constants<>+32(SB), Z8
+	VBROADCASTSS constants<>+40(SB), Z9
+	VMOVAPS      Z7, Z10
+	VFMADD213PS  Z8, Z9, Z10
+	VSUBPS       Z8, Z10, Z8
+	VBROADCASTSS constants<>+48(SB), Z9
+	VBROADCASTSS constants<>+56(SB), Z10
+	VMOVAPS      Z8, Z11
+	VFNMADD213PS Z7, Z10, Z11
+	VMOVAPS      Z8, Z7
+	VFNMADD213PS Z11, Z9, Z7
+	VBROADCASTSS constants<>+64(SB), Z9
+	VBROADCASTSS constants<>+72(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PS  Z10, Z7, Z9
+	VBROADCASTSS constants<>+80(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PS  Z10, Z7, Z9
+	VBROADCASTSS constants<>+88(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PS  Z10, Z7, Z9
+	VBROADCASTSS constants<>+96(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PS  Z10, Z7, Z9
+	VMULPS       Z7, Z7, Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PS  Z7, Z10, Z9
+	VBROADCASTSS constants<>+104(SB), Z7
+	VADDPS       Z7, Z9, Z7
+	VSCALEFPS    Z8, Z7, Z7
+	VCMPPS       $0x11, Z6, Z5, K1
+	VBROADCASTSS constants<>+8(SB), Z5
+	VBLENDMPS    Z5, Z7, K1, Z3
+	VMOVUPS      (BX)(R9*4), Z5
+	VMOVAPS      Z3, Z6
+	VFNMADD213PS Z5, Z0, Z6
+	VMOVUPS      Z6, (DX)(R9*4)
+	ADDQ         $0x10, R9
+	SUBQ         $0x10, R8
+	CMPQ         R8, $0x10
 	JGE          single
 
 singleDone:
-	TESTQ        BX, BX
+	TESTQ        R8, R8
 	JZ           done
-	MOVQ         $-1, DI
-	BZHIQ        BX, DI, DI
-	KMOVW        DI, K1
-	VMOVUPS.Z    (DX)(SI*4), K1, Z1
-	VBROADCASTSS constants<>+808(SB), Z2
-	VMAXPS       Z1, Z2, Z3
-	VBROADCASTSS constants<>+16(SB), Z5
-	VMAXPS       Z3, Z5, Z3
-	VBROADCASTSS constants<>+24(SB), Z5
-	VMINPS       Z3, Z5, Z3
-	VBROADCASTSS constants<>+32(SB), Z5
-	VBROADCASTSS constants<>+40(SB), Z6
-	VMOVAPS      Z3, Z7
-	VFMADD213PS  Z5, Z6, Z7
-	VSUBPS       Z5, Z7, Z5
-	VBROADCASTSS constants<>+48(SB), Z6
-	VBROADCASTSS constants<>+56(SB), Z7
-	VMOVAPS      Z5, Z8
-	VFNMADD213PS Z3, Z7, Z8
-	VMOVAPS      Z5, Z3
-	VFNMADD213PS Z8, Z6, Z3
-	VBROADCASTSS constants<>+64(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VMOVAPS      Z6, Z6
-	VFMADD213PS  Z7, Z3, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VMOVAPS      Z6, Z6
-	VFMADD213PS  Z7, Z3, Z6
-	VBROADCASTSS constants<>+88(SB), Z7
-	VMOVAPS      Z6, Z6
-	VFMADD213PS  Z7, Z3, Z6
-	VBROADCASTSS constants<>+96(SB), Z7
-	VMOVAPS      Z6, Z6
-	VFMADD213PS  Z7, Z3, Z6
-	VMULPS       Z3, Z3, Z7
-	VMOVAPS      Z6, Z6
-	VFMADD213PS  Z3, Z7, Z6
-	VBROADCASTSS constants<>+104(SB), Z3
-	VADDPS       Z3, Z6, Z3
-	VSCALEFPS    Z5, Z3, Z3
-	VCMPPS       $0x11, Z2, Z1, K2
-	VBROADCASTSS constants<>+8(SB), Z1
-	VBLENDMPS    Z1, Z3, K2, Z4
-	VMOVUPS.Z    (CX)(SI*4), K1, Z1
-	VMOVAPS      Z4, Z2
-	VFNMADD213PS Z1, Z0, Z2
-	VMOVUPS      Z2, K1, (AX)(SI*4)
+	MOVQ         $-1, R10
+	BZHIQ        R8, R10, R10
+	KMOVW        R10, K1
+	VMOVUPS.Z    (SI)(R9*4), K1, Z5
+	VBROADCASTSS constants<>+808(SB), Z6
+	VMAXPS       Z5, Z6, Z7
+	VBROADCASTSS constants<>+16(SB), Z8
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS constants<>+24(SB), Z8
+	VMINPS       Z7, Z8, Z7
+	VBROADCASTSS constants<>+32(SB), Z8
+	VBROADCASTSS constants<>+40(SB), Z9
+	VMOVAPS      Z7, Z10
+	VFMADD213PS  Z8, Z9, Z10
+	VSUBPS       Z8, Z10, Z8
+	VBROADCASTSS constants<>+48(SB), Z9
+	VBROADCASTSS constants<>+56(SB), Z10
+	VMOVAPS      Z8, Z11
+	VFNMADD213PS Z7, Z10, Z11
+	VMOVAPS      Z8, Z7
+	VFNMADD213PS Z11, Z9, Z7
+	VBROADCASTSS constants<>+64(SB), Z9
+	VBROADCASTSS constants<>+72(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PS  Z10, Z7, Z9
+	VBROADCASTSS constants<>+80(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PS  Z10, Z7, Z9
+	VBROADCASTSS constants<>+88(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PS  Z10, Z7, Z9
+	VBROADCASTSS constants<>+96(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PS  Z10, Z7, Z9
+	VMULPS       Z7, Z7, Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PS  Z7, Z10, Z9
+	VBROADCASTSS constants<>+104(SB), Z7
+	VADDPS       Z7, Z9, Z7
+	VSCALEFPS    Z8, Z7, Z7
+	VCMPPS       $0x11, Z6, Z5, K2
+	VBROADCASTSS constants<>+8(SB), Z5
+	VBLENDMPS    Z5, Z7, K2, Z4
+	VMOVUPS.Z    (BX)(R9*4), K1, Z5
+	VMOVAPS      Z4, Z6
+	VFNMADD213PS Z5, Z0, Z6
+	VMOVUPS      Z6, K1, (DX)(R9*4)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*4), DX
+	LEAQ (BX)(AX*4), BX
+	LEAQ (SI)(AX*4), SI
+	ADDQ $0x50, CX
+	SUBQ $0x01, DI
+	JG   row
 	VZEROUPPER
 	RET
 
-// func exponentialsFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func exponentialsFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·exponentialsFloat32AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         k+40(FP), DX
-	VMOVSD       (DX), X0
+TEXT ·exponentialsFloat32AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ rows+40(FP), SI
+
+row:
+	VMOVSD       (CX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
-	VMOVSD       8(DX), X6
+	VMOVSD       8(CX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	VBROADCASTSS constants<>+8(SB), Z7
 	VBROADCASTSS constants<>+8(SB), Z8
-	MOVQ         n+32(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x20
+	MOVQ         n+32(FP), DI
+	XORQ         R8, R8
+	CMPQ         DI, $0x20
 	JL           severalDone
 
 several:
-	VMOVUPS      (CX)(BX*4), Z9
-	VMOVUPS      64(CX)(BX*4), Z10
+	VMOVUPS      (BX)(R8*4), Z9
+	VMOVUPS      64(BX)(R8*4), Z10
 	VSUBPS       Z0, Z9, Z9
 	VSUBPS       Z0, Z10, Z10
 	VBROADCASTSS constants<>+808(SB), Z11
@@ -25151,147 +25403,155 @@ several:
 	VBLENDMPS    Z9, Z12, K2, Z2
 	VMULPS       Z6, Z1, Z9
 	VMULPS       Z6, Z2, Z10
-	VMOVUPS      Z9, (AX)(BX*4)
-	VMOVUPS      Z10, 64(AX)(BX*4)
+	VMOVUPS      Z9, (DX)(R8*4)
+	VMOVUPS      Z10, 64(DX)(R8*4)
 	VADDPS       Z9, Z7, Z7
 	VADDPS       Z10, Z8, Z8
 	VMOVAPS      Z7, Z7
 	VMOVAPS      Z8, Z8
-	ADDQ         $0x20, BX
-	SUBQ         $0x20, DX
-	CMPQ         DX, $0x20
+	ADDQ         $0x20, R8
+	SUBQ         $0x20, DI
+	CMPQ         DI, $0x20
 	JGE          several
 
 severalDone:
-	CMPQ DX, $0x10
+	CMPQ DI, $0x10
 	JL   singleDone
 
 single:
-	VMOVUPS      (CX)(BX*4), Z1
-	VSUBPS       Z0, Z1, Z1
-	VBROADCASTSS constants<>+808(SB), Z2
-	VMAXPS       Z1, Z2, Z9
-	VBROADCASTSS constants<>+16(SB), Z10
-	VMAXPS       Z9, Z10, Z9
-	VBROADCASTSS constants<>+24(SB), Z10
-	VMINPS       Z9, Z10, Z9
-	VBROADCASTSS constants<>+32(SB), Z10
-	VBROADCASTSS constants<>+40(SB), Z11
-	VMOVAPS      Z9, Z12
-	VFMADD213PS  Z10, Z11, Z12
-	VSUBPS       Z10, Z12, Z10
-	VBROADCASTSS constants<>+48(SB), Z11
-	VBROADCASTSS constants<>+56(SB), Z12
-	VMOVAPS      Z10, Z13
-	VFNMADD213PS Z9, Z12, Z13
-	VMOVAPS      Z10, Z9
-	VFNMADD213PS Z13, Z11, Z9
-	VBROADCASTSS constants<>+64(SB), Z11
-	VBROADCASTSS constants<>+72(SB), Z12
-	VMOVAPS      Z11, Z11
-	VFMADD213PS  Z12, Z9, Z11
-	VBROADCASTSS constants<>+80(SB), Z12
-	VMOVAPS      Z11, Z11
-	VFMADD213PS  Z12, Z9, Z11
-	VBROADCASTSS constants<>+88(SB), Z12
-	VMOVAPS      Z11, Z11
-	VFMADD213PS  Z12, Z9, Z11
-	VBROADCASTSS constants<>+96(SB), Z12
-	VMOVAPS      Z11, Z11
-	VFMADD213PS  Z12, Z9, Z11
-	VMULPS       Z9, Z9, Z12
-	VMOVAPS      Z11, Z11
-	VFMADD213PS  Z9, Z12, Z11
-	VBROADCASTSS constants<>+104(SB), Z9
-	VADDPS       Z9, Z11, Z9
-	VSCALEFPS    Z10, Z9, Z9
-	VCMPPS       $0x11, Z2, Z1, K1
-	VBROADCASTSS constants<>+8(SB), Z1
-	VBLENDMPS    Z1, Z9, K1, Z3
-	VMULPS       Z6, Z3, Z1
-	VMOVUPS      Z1, (AX)(BX*4)
-	VADDPS       Z1, Z7, Z1
-	VMOVAPS      Z1, Z7
-	ADDQ         $0x10, BX
-	SUBQ         $0x10, DX
-	CMPQ         DX, $0x10
+	VMOVUPS      (BX)(R8*4), Z9
+	VSUBPS       Z0, Z9, Z9
+	VBROADCASTSS constants<>+808(SB), Z10
+	VMAXPS       Z9, Z10, Z11
+	VBROADCASTSS constants<>+16(SB), Z12
+	VMAXPS       Z11, Z12, Z11
+	VBROADCASTSS constants<>+24(SB), Z12
+	VMINPS       Z11, Z12, Z11
+	VBROADCASTSS constants<>+32(SB), Z12
+	VBROADCASTSS constants<>+40(SB), Z13
+	VMOVAPS      Z11, Z14
+	VFMADD213PS  Z12, Z13, Z14
+	VSUBPS       Z12, Z14, Z12
+	VBROADCASTSS constants<>+48(SB), Z13
+	VBROADCASTSS constants<>+56(SB), Z14
+	VMOVAPS      Z12, Z15
+	VFNMADD213PS Z11, Z14, Z15
+	VMOVAPS      Z12, Z11
+	VFNMADD213PS Z15, Z13, Z11
+	VBROADCASTSS constants<>+64(SB), Z13
+	VBROADCASTSS constants<>+72(SB), Z14
+	VMOVAPS      Z13, Z13
+	VFMADD213PS  Z14, Z11, Z13
+	VBROADCASTSS constants<>+80(SB), Z14
+	VMOVAPS      Z13, Z13
+	VFMADD213PS  Z14, Z11, Z13
+	VBROADCASTSS constants<>+88(SB), Z14
+	VMOVAPS      Z13, Z13
+	VFMADD213PS  Z14, Z11, Z13
+	VBROADCASTSS constants<>+96(SB), Z14
+	VMOVAPS      Z13, Z13
+	VFMADD213PS  Z14, Z11, Z13
+	VMULPS       Z11, Z11, Z14
+	VMOVAPS      Z13, Z13
+	VFMADD213PS  Z11, Z14, Z13
+	VBROADCASTSS constants<>+104(SB), Z11
+	VADDPS       Z11, Z13, Z11
+	VSCALEFPS    Z12, Z11, Z11
+	VCMPPS       $0x11, Z10, Z9, K1
+	VBROADCASTSS constants<>+8(SB), Z9
+	VBLENDMPS    Z9, Z11, K1, Z3
+	VMULPS       Z6, Z3, Z9
+	VMOVUPS      Z9, (DX)(R8*4)
+	VADDPS       Z9, Z7, Z7
+	VMOVAPS      Z7, Z7
+	ADDQ         $0x10, R8
+	SUBQ         $0x10, DI
+	CMPQ         DI, $0x10
 	JGE          single
 
 singleDone:
-	TESTQ        DX, DX
+	TESTQ        DI, DI
 	JZ           done
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, SI
-	KMOVW        SI, K1
-	VMOVUPS.Z    (CX)(BX*4), K1, Z1
-	VSUBPS       Z0, Z1, Z0
-	VBROADCASTSS constants<>+808(SB), Z1
-	VMAXPS       Z0, Z1, Z2
-	VBROADCASTSS constants<>+16(SB), Z3
-	VMAXPS       Z2, Z3, Z2
-	VBROADCASTSS constants<>+24(SB), Z3
-	VMINPS       Z2, Z3, Z2
-	VBROADCASTSS constants<>+32(SB), Z3
-	VBROADCASTSS constants<>+40(SB), Z9
-	VMOVAPS      Z2, Z10
-	VFMADD213PS  Z3, Z9, Z10
-	VSUBPS       Z3, Z10, Z3
-	VBROADCASTSS constants<>+48(SB), Z9
-	VBROADCASTSS constants<>+56(SB), Z10
-	VMOVAPS      Z3, Z11
-	VFNMADD213PS Z2, Z10, Z11
-	VMOVAPS      Z3, Z2
-	VFNMADD213PS Z11, Z9, Z2
-	VBROADCASTSS constants<>+64(SB), Z9
-	VBROADCASTSS constants<>+72(SB), Z10
-	VMOVAPS      Z9, Z9
-	VFMADD213PS  Z10, Z2, Z9
-	VBROADCASTSS constants<>+80(SB), Z10
-	VMOVAPS      Z9, Z9
-	VFMADD213PS  Z10, Z2, Z9
-	VBROADCASTSS constants<>+88(SB), Z10
-	VMOVAPS      Z9, Z9
-	VFMADD213PS  Z10, Z2, Z9
-	VBROADCASTSS constants<>+96(SB), Z10
-	VMOVAPS      Z9, Z9
-	VFMADD213PS  Z10, Z2, Z9
-	VMULPS       Z2, Z2, Z10
-	VMOVAPS      Z9, Z9
-	VFMADD213PS  Z2, Z10, Z9
-	VBROADCASTSS constants<>+104(SB), Z2
-	VADDPS       Z2, Z9, Z2
-	VSCALEFPS    Z3, Z2, Z2
-	VCMPPS       $0x11, Z1, Z0, K2
+	MOVQ         $-1, R9
+	BZHIQ        DI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPS.Z    (BX)(R8*4), K1, Z9
+	VSUBPS       Z0, Z9, Z0
+	VBROADCASTSS constants<>+808(SB), Z9
+	VMAXPS       Z0, Z9, Z10
+	VBROADCASTSS constants<>+16(SB), Z11
+	VMAXPS       Z10, Z11, Z10
+	VBROADCASTSS constants<>+24(SB), Z11
+	VMINPS       Z10, Z11, Z10
+	VBROADCASTSS constants<>+32(SB), Z11
+	VBROADCASTSS constants<>+40(SB), Z12
+	VMOVAPS      Z10, Z13
+	VFMADD213PS  Z11, Z12, Z13
+	VSUBPS       Z11, Z13, Z11
+	VBROADCASTSS constants<>+48(SB), Z12
+	VBROADCASTSS constants<>+56(SB), Z13
+	VMOVAPS      Z11, Z14
+	VFNMADD213PS Z10, Z13, Z14
+	VMOVAPS      Z11, Z10
+	VFNMADD213PS Z14, Z12, Z10
+	VBROADCASTSS constants<>+64(SB), Z12
+	VBROADCASTSS constants<>+72(SB), Z13
+	VMOVAPS      Z12, Z12
+	VFMADD213PS  Z13, Z10, Z12
+	VBROADCASTSS constants<>+80(SB), Z13
+	VMOVAPS      Z12, Z12
+	VFMADD213PS  Z13, Z10, Z12
+	VBROADCASTSS constants<>+88(SB), Z13
+	VMOVAPS      Z12, Z12
+	VFMADD213PS  Z13, Z10, Z12
+	VBROADCASTSS constants<>+96(SB), Z13
+	VMOVAPS      Z12, Z12
+	VFMADD213PS  Z13, Z10, Z12
+	VMULPS       Z10, Z10, Z13
+	VMOVAPS      Z12, Z12
+	VFMADD213PS  Z10, Z13, Z12
+	VBROADCASTSS constants<>+104(SB), Z10
+	VADDPS       Z10, Z12, Z10
+	VSCALEFPS    Z11, Z10, Z10
+	VCMPPS       $0x11, Z9, Z0, K2
 	VBROADCASTSS constants<>+8(SB), Z0
-	VBLENDMPS    Z0, Z2, K2, Z4
+	VBLENDMPS    Z0, Z10, K2, Z4
 	VMULPS       Z6, Z4, Z0
-	VMOVUPS      Z0, K1, (AX)(BX*4)
-	VBROADCASTSS constants<>+8(SB), Z1
-	VBLENDMPS    Z0, Z1, K1, Z5
+	VMOVUPS      Z0, K1, (DX)(R8*4)
+	VBROADCASTSS constants<>+8(SB), Z6
+	VBLENDMPS    Z0, Z6, K1, Z5
 	VADDPS       Z5, Z7, Z0
 	VMOVAPS      Z0, Z7
 
 done:
 	VADDPS     Z8, Z7, Z0
-	VSHUFF64X2 $0x4e, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VADDPS     Z1, Z0, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z6
+	VADDPS     Z6, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z6
+	VADDPS     Z6, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z6
+	VADDPS     Z6, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z6
+	VADDPS     Z6, Z0, Z0
 	VCVTSS2SD  X0, X0, X0
-	VMOVSD     X0, x+48(FP)
-	MOVQ       $0x00000000, y+56(FP)
+	VMOVSD     X0, 56(CX)
+	LEAQ       (DX)(AX*4), DX
+	LEAQ       (BX)(AX*4), BX
+	ADDQ       $0x50, CX
+	SUBQ       $0x01, SI
+	JG         row
 	VZEROUPPER
 	RET
 
-// func momentsFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func momentsFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·momentsFloat32AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         k+40(FP), CX
+TEXT ·momentsFloat32AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ rows+40(FP), BX
+
+row:
 	VMOVSD       (CX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
@@ -25299,14 +25559,14 @@ TEXT ·momentsFloat32AVX512(SB), NOSPLIT, $0-64
 	VBROADCASTSS constants<>+8(SB), Z4
 	VBROADCASTSS constants<>+8(SB), Z5
 	VBROADCASTSS constants<>+8(SB), Z6
-	MOVQ         n+32(FP), CX
-	XORQ         DX, DX
-	CMPQ         CX, $0x20
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x20
 	JL           severalDone
 
 several:
-	VMOVUPS (AX)(DX*4), Z7
-	VMOVUPS 64(AX)(DX*4), Z8
+	VMOVUPS (DX)(DI*4), Z7
+	VMOVUPS 64(DX)(DI*4), Z8
 	VSUBPS  Z0, Z7, Z7
 	VSUBPS  Z0, Z8, Z8
 	VADDPS  Z7, Z3, Z3
@@ -25319,187 +25579,202 @@ several:
 	VADDPS  Z8, Z6, Z6
 	VMOVAPS Z5, Z5
 	VMOVAPS Z6, Z6
-	ADDQ    $0x20, DX
-	SUBQ    $0x20, CX
-	CMPQ    CX, $0x20
+	ADDQ    $0x20, DI
+	SUBQ    $0x20, SI
+	CMPQ    SI, $0x20
 	JGE     several
-
-severalDone:
-	CMPQ CX, $0x10
-	JL   singleDone
-
-single:
-	VMOVUPS (AX)(DX*4), Z7
-	VSUBPS  Z0, Z7, Z7
-	VADDPS  Z7, Z3, Z3
-	VMOVAPS Z3, Z3
-	VMULPS  Z7, Z7, Z7
-	VADDPS  Z7, Z5, Z5
-	VMOVAPS Z5, Z5
-	ADDQ    $0x10, DX
-	SUBQ    $0x10, CX
-	CMPQ    CX, $0x10
-	JGE     single
-
-singleDone:
-	TESTQ        CX, CX
-	JZ           done
-	MOVQ         $-1, BX
-	BZHIQ        CX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPS.Z    (AX)(DX*4), K1, Z7
-	VSUBPS       Z0, Z7, Z0
-	VBROADCASTSS constants<>+8(SB), Z7
-	VBLENDMPS    Z0, Z7, K1, Z1
-	VADDPS       Z1, Z3, Z1
-	VMOVAPS      Z1, Z3
-	VMULPS       Z0, Z0, Z0
-	VBROADCASTSS constants<>+8(SB), Z1
-	VBLENDMPS    Z0, Z1, K1, Z2
-	VADDPS       Z2, Z5, Z0
-	VMOVAPS      Z0, Z5
-
-done:
-	VADDPS     Z4, Z3, Z0
-	VSHUFF64X2 $0x4e, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VCVTSS2SD  X0, X0, X0
-	VMOVSD     X0, x+48(FP)
-	VADDPS     Z6, Z5, Z0
-	VSHUFF64X2 $0x4e, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VCVTSS2SD  X0, X0, X0
-	VMOVSD     X0, y+56(FP)
-	VZEROUPPER
-	RET
-
-// func normalizeFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·normalizeFloat32AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         d+24(FP), BX
-	MOVQ         k+40(FP), SI
-	VMOVSD       (SI), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVSD       8(SI), X1
-	VCVTSD2SS    X1, X1, X1
-	VBROADCASTSS X1, Z1
-	MOVQ         n+32(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x20
-	JL           severalDone
-
-several:
-	VMOVUPS     (CX)(DI*4), Z2
-	VMOVUPS     64(CX)(DI*4), Z3
-	VSUBPS      Z0, Z2, Z2
-	VSUBPS      Z0, Z3, Z3
-	VMULPS      Z1, Z2, Z2
-	VMULPS      Z1, Z3, Z3
-	VMOVUPS     (DX)(DI*4), Z4
-	VMOVUPS     64(DX)(DI*4), Z5
-	VMOVUPS     (BX)(DI*4), Z6
-	VMOVUPS     64(BX)(DI*4), Z7
-	VMOVAPS     Z2, Z2
-	VFMADD213PS Z6, Z4, Z2
-	VMOVAPS     Z3, Z3
-	VFMADD213PS Z7, Z5, Z3
-	VMOVUPS     Z2, (AX)(DI*4)
-	VMOVUPS     Z3, 64(AX)(DI*4)
-	ADDQ        $0x20, DI
-	SUBQ        $0x20, SI
-	CMPQ        SI, $0x20
-	JGE         several
 
 severalDone:
 	CMPQ SI, $0x10
 	JL   singleDone
 
 single:
-	VMOVUPS     (CX)(DI*4), Z2
-	VSUBPS      Z0, Z2, Z2
-	VMULPS      Z1, Z2, Z2
-	VMOVUPS     (DX)(DI*4), Z3
-	VMOVUPS     (BX)(DI*4), Z4
-	VMOVAPS     Z2, Z2
-	VFMADD213PS Z4, Z3, Z2
-	VMOVUPS     Z2, (AX)(DI*4)
-	ADDQ        $0x10, DI
-	SUBQ        $0x10, SI
-	CMPQ        SI, $0x10
-	JGE         single
+	VMOVUPS (DX)(DI*4), Z7
+	VSUBPS  Z0, Z7, Z7
+	VADDPS  Z7, Z3, Z3
+	VMOVAPS Z3, Z3
+	VMULPS  Z7, Z7, Z7
+	VADDPS  Z7, Z5, Z5
+	VMOVAPS Z5, Z5
+	ADDQ    $0x10, DI
+	SUBQ    $0x10, SI
+	CMPQ    SI, $0x10
+	JGE     single
 
 singleDone:
-	TESTQ       SI, SI
-	JZ          done
-	MOVQ        $-1, R8
-	BZHIQ       SI, R8, R8
-	KMOVW       R8, K1
-	VMOVUPS.Z   (CX)(DI*4), K1, Z2
-	VSUBPS      Z0, Z2, Z0
-	VMULPS      Z1, Z0, Z0
-	VMOVUPS.Z   (DX)(DI*4), K1, Z1
-	VMOVUPS.Z   (BX)(DI*4), K1, Z2
-	VMOVAPS     Z0, Z0
-	VFMADD213PS Z2, Z1, Z0
-	VMOVUPS     Z0, K1, (AX)(DI*4)
+	TESTQ        SI, SI
+	JZ           done
+	MOVQ         $-1, R8
+	BZHIQ        SI, R8, R8
+	KMOVW        R8, K1
+	VMOVUPS.Z    (DX)(DI*4), K1, Z7
+	VSUBPS       Z0, Z7, Z0
+	VBROADCASTSS constants<>+8(SB), Z7
+	VBLENDMPS    Z0, Z7, K1, Z1
+	VADDPS       Z1, Z3, Z3
+	VMOVAPS      Z3, Z3
+	VMULPS       Z0, Z0, Z0
+	VBROADCASTSS constants<>+8(SB), Z7
+	VBLENDMPS    Z0, Z7, K1, Z2
+	VADDPS       Z2, Z5, Z0
+	VMOVAPS      Z0, Z5
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	VADDPS     Z4, Z3, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z3
+	VADDPS     Z3, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z3
+	VADDPS     Z3, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z3
+	VADDPS     Z3, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z3
+	VADDPS     Z3, Z0, Z0
+	VCVTSS2SD  X0, X0, X0
+	VMOVSD     X0, 56(CX)
+	VADDPS     Z6, Z5, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z3
+	VADDPS     Z3, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z3
+	VADDPS     Z3, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z3
+	VADDPS     Z3, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z3
+	VADDPS     Z3, Z0, Z0
+	VCVTSS2SD  X0, X0, X0
+	VMOVSD     X0, 64(CX)
+	LEAQ       (DX)(AX*4), DX
+	ADDQ       $0x50, CX
+	SUBQ       $0x01, BX
+	JG         row
 	VZEROUPPER
 	RET
 
-// func normalizeSumsFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func normalizeFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·normalizeSumsFloat32AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         k+40(FP), BX
-	VMOVSD       (BX), X0
+TEXT ·normalizeFloat32AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ d+24(FP), DI
+	MOVQ rows+40(FP), R8
+
+row:
+	VMOVSD       (CX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
-	VMOVSD       8(BX), X3
+	VMOVSD       8(CX), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Z1
+	MOVQ         n+32(FP), R9
+	XORQ         R10, R10
+	CMPQ         R9, $0x20
+	JL           severalDone
+
+several:
+	VMOVUPS     (BX)(R10*4), Z2
+	VMOVUPS     64(BX)(R10*4), Z3
+	VSUBPS      Z0, Z2, Z2
+	VSUBPS      Z0, Z3, Z3
+	VMULPS      Z1, Z2, Z2
+	VMULPS      Z1, Z3, Z3
+	VMOVUPS     (SI)(R10*4), Z4
+	VMOVUPS     64(SI)(R10*4), Z5
+	VMOVUPS     (DI)(R10*4), Z6
+	VMOVUPS     64(DI)(R10*4), Z7
+	VMOVAPS     Z2, Z2
+	VFMADD213PS Z6, Z4, Z2
+	VMOVAPS     Z3, Z3
+	VFMADD213PS Z7, Z5, Z3
+	VMOVUPS     Z2, (DX)(R10*4)
+	VMOVUPS     Z3, 64(DX)(R10*4)
+	ADDQ        $0x20, R10
+	SUBQ        $0x20, R9
+	CMPQ        R9, $0x20
+	JGE         several
+
+severalDone:
+	CMPQ R9, $0x10
+	JL   singleDone
+
+single:
+	VMOVUPS     (BX)(R10*4), Z2
+	VSUBPS      Z0, Z2, Z2
+	VMULPS      Z1, Z2, Z2
+	VMOVUPS     (SI)(R10*4), Z3
+	VMOVUPS     (DI)(R10*4), Z4
+	VMOVAPS     Z2, Z2
+	VFMADD213PS Z4, Z3, Z2
+	VMOVUPS     Z2, (DX)(R10*4)
+	ADDQ        $0x10, R10
+	SUBQ        $0x10, R9
+	CMPQ        R9, $0x10
+	JGE         single
+
+singleDone:
+	TESTQ       R9, R9
+	JZ          done
+	MOVQ        $-1, R11
+	BZHIQ       R9, R11, R11
+	KMOVW       R11, K1
+	VMOVUPS.Z   (BX)(R10*4), K1, Z2
+	VSUBPS      Z0, Z2, Z0
+	VMULPS      Z1, Z0, Z0
+	VMOVUPS.Z   (SI)(R10*4), K1, Z1
+	VMOVUPS.Z   (DI)(R10*4), K1, Z2
+	VMOVAPS     Z0, Z0
+	VFMADD213PS Z2, Z1, Z0
+	VMOVUPS     Z0, K1, (DX)(R10*4)
+
+done:
+	LEAQ (DX)(AX*4), DX
+	LEAQ (BX)(AX*4), BX
+	ADDQ $0x50, CX
+	SUBQ $0x01, R8
+	JG   row
+	VZEROUPPER
+	RET
+
+// func normalizeSumsFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·normalizeSumsFloat32AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ rows+40(FP), DI
+
+row:
+	VMOVSD       (CX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVSD       8(CX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
 	VBROADCASTSS constants<>+8(SB), Z4
 	VBROADCASTSS constants<>+8(SB), Z5
 	VBROADCASTSS constants<>+8(SB), Z6
 	VBROADCASTSS constants<>+8(SB), Z7
-	MOVQ         n+32(FP), BX
-	XORQ         SI, SI
-	CMPQ         BX, $0x20
+	MOVQ         n+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x20
 	JL           severalDone
 
 several:
-	VMOVUPS (AX)(SI*4), Z8
-	VMOVUPS 64(AX)(SI*4), Z9
-	VMOVUPS (DX)(SI*4), Z10
-	VMOVUPS 64(DX)(SI*4), Z11
+	VMOVUPS (DX)(R9*4), Z8
+	VMOVUPS 64(DX)(R9*4), Z9
+	VMOVUPS (SI)(R9*4), Z10
+	VMOVUPS 64(SI)(R9*4), Z11
 	VMULPS  Z10, Z8, Z8
 	VMULPS  Z11, Z9, Z9
 	VADDPS  Z8, Z4, Z4
 	VADDPS  Z9, Z5, Z5
 	VMOVAPS Z4, Z4
 	VMOVAPS Z5, Z5
-	VMOVUPS (CX)(SI*4), Z10
-	VMOVUPS 64(CX)(SI*4), Z11
+	VMOVUPS (BX)(R9*4), Z10
+	VMOVUPS 64(BX)(R9*4), Z11
 	VSUBPS  Z0, Z10, Z10
 	VSUBPS  Z0, Z11, Z11
 	VMULPS  Z3, Z10, Z10
@@ -25510,116 +25785,125 @@ several:
 	VADDPS  Z9, Z7, Z7
 	VMOVAPS Z6, Z6
 	VMOVAPS Z7, Z7
-	ADDQ    $0x20, SI
-	SUBQ    $0x20, BX
-	CMPQ    BX, $0x20
+	ADDQ    $0x20, R9
+	SUBQ    $0x20, R8
+	CMPQ    R8, $0x20
 	JGE     several
 
 severalDone:
-	CMPQ BX, $0x10
+	CMPQ R8, $0x10
 	JL   singleDone
 
 single:
-	VMOVUPS (AX)(SI*4), Z8
-	VMOVUPS (DX)(SI*4), Z9
+	VMOVUPS (DX)(R9*4), Z8
+	VMOVUPS (SI)(R9*4), Z9
 	VMULPS  Z9, Z8, Z8
 	VADDPS  Z8, Z4, Z4
 	VMOVAPS Z4, Z4
-	VMOVUPS (CX)(SI*4), Z9
+	VMOVUPS (BX)(R9*4), Z9
 	VSUBPS  Z0, Z9, Z9
 	VMULPS  Z3, Z9, Z9
 	VMULPS  Z9, Z8, Z8
 	VADDPS  Z8, Z6, Z6
 	VMOVAPS Z6, Z6
-	ADDQ    $0x10, SI
-	SUBQ    $0x10, BX
-	CMPQ    BX, $0x10
+	ADDQ    $0x10, R9
+	SUBQ    $0x10, R8
+	CMPQ    R8, $0x10
 	JGE     single
 
 singleDone:
-	TESTQ        BX, BX
+	TESTQ        R8, R8
 	JZ           done
-	MOVQ         $-1, DI
-	BZHIQ        BX, DI, DI
-	KMOVW        DI, K1
-	VMOVUPS.Z    (AX)(SI*4), K1, Z8
-	VMOVUPS.Z    (DX)(SI*4), K1, Z9
+	MOVQ         $-1, R10
+	BZHIQ        R8, R10, R10
+	KMOVW        R10, K1
+	VMOVUPS.Z    (DX)(R9*4), K1, Z8
+	VMOVUPS.Z    (SI)(R9*4), K1, Z9
 	VMULPS       Z9, Z8, Z8
 	VBROADCASTSS constants<>+8(SB), Z9
 	VBLENDMPS    Z8, Z9, K1, Z1
-	VADDPS       Z1, Z4, Z1
-	VMOVAPS      Z1, Z4
-	VMOVUPS.Z    (CX)(SI*4), K1, Z1
-	VSUBPS       Z0, Z1, Z0
+	VADDPS       Z1, Z4, Z4
+	VMOVAPS      Z4, Z4
+	VMOVUPS.Z    (BX)(R9*4), K1, Z9
+	VSUBPS       Z0, Z9, Z0
 	VMULPS       Z3, Z0, Z0
 	VMULPS       Z0, Z8, Z0
-	VBROADCASTSS constants<>+8(SB), Z1
-	VBLENDMPS    Z0, Z1, K1, Z2
+	VBROADCASTSS constants<>+8(SB), Z3
+	VBLENDMPS    Z0, Z3, K1, Z2
 	VADDPS       Z2, Z6, Z0
 	VMOVAPS      Z0, Z6
 
 done:
 	VADDPS     Z5, Z4, Z0
-	VSHUFF64X2 $0x4e, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VADDPS     Z1, Z0, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z3
+	VADDPS     Z3, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z3
+	VADDPS     Z3, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z3
+	VADDPS     Z3, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z3
+	VADDPS     Z3, Z0, Z0
 	VCVTSS2SD  X0, X0, X0
-	VMOVSD     X0, x+48(FP)
+	VMOVSD     X0, 56(CX)
 	VADDPS     Z7, Z6, Z0
-	VSHUFF64X2 $0x4e, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VADDPS     Z1, Z0, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z3
+	VADDPS     Z3, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z3
+	VADDPS     Z3, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z3
+	VADDPS     Z3, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z3
+	VADDPS     Z3, Z0, Z0
 	VCVTSS2SD  X0, X0, X0
-	VMOVSD     X0, y+56(FP)
+	VMOVSD     X0, 64(CX)
+	LEAQ       (DX)(AX*4), DX
+	LEAQ       (BX)(AX*4), BX
+	ADDQ       $0x50, CX
+	SUBQ       $0x01, DI
+	JG         row
 	VZEROUPPER
 	RET
 
-// func normalizeGradFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func normalizeGradFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·normalizeGradFloat32AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         d+24(FP), BX
-	MOVQ         k+40(FP), SI
-	VMOVSD       (SI), X0
+TEXT ·normalizeGradFloat32AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ d+24(FP), DI
+	MOVQ rows+40(FP), R8
+
+row:
+	VMOVSD       (CX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
-	VMOVSD       8(SI), X1
+	VMOVSD       8(CX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
-	VMOVSD       16(SI), X2
+	VMOVSD       16(CX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
-	VMOVSD       24(SI), X3
+	VMOVSD       24(CX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
-	MOVQ         n+32(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x20
+	MOVQ         n+32(FP), R9
+	XORQ         R10, R10
+	CMPQ         R9, $0x20
 	JL           severalDone
 
 several:
-	VMOVUPS      (CX)(DI*4), Z4
-	VMOVUPS      64(CX)(DI*4), Z5
-	VMOVUPS      (BX)(DI*4), Z6
-	VMOVUPS      64(BX)(DI*4), Z7
+	VMOVUPS      (BX)(R10*4), Z4
+	VMOVUPS      64(BX)(R10*4), Z5
+	VMOVUPS      (DI)(R10*4), Z6
+	VMOVUPS      64(DI)(R10*4), Z7
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z7, Z5, Z5
 	VSUBPS       Z2, Z4, Z4
 	VSUBPS       Z2, Z5, Z5
-	VMOVUPS      (DX)(DI*4), Z6
-	VMOVUPS      64(DX)(DI*4), Z7
+	VMOVUPS      (SI)(R10*4), Z6
+	VMOVUPS      64(SI)(R10*4), Z7
 	VSUBPS       Z0, Z6, Z6
 	VSUBPS       Z0, Z7, Z7
 	VMULPS       Z1, Z6, Z6
@@ -25630,315 +25914,343 @@ several:
 	VFNMADD213PS Z5, Z3, Z4
 	VMULPS       Z1, Z6, Z5
 	VMULPS       Z1, Z4, Z4
-	VMOVUPS      Z5, (AX)(DI*4)
-	VMOVUPS      Z4, 64(AX)(DI*4)
-	ADDQ         $0x20, DI
-	SUBQ         $0x20, SI
-	CMPQ         SI, $0x20
+	VMOVUPS      Z5, (DX)(R10*4)
+	VMOVUPS      Z4, 64(DX)(R10*4)
+	ADDQ         $0x20, R10
+	SUBQ         $0x20, R9
+	CMPQ         R9, $0x20
 	JGE          several
 
 severalDone:
-	CMPQ SI, $0x10
+	CMPQ R9, $0x10
 	JL   singleDone
 
 single:
-	VMOVUPS      (CX)(DI*4), Z4
-	VMOVUPS      (BX)(DI*4), Z5
+	VMOVUPS      (BX)(R10*4), Z4
+	VMOVUPS      (DI)(R10*4), Z5
 	VMULPS       Z5, Z4, Z4
 	VSUBPS       Z2, Z4, Z4
-	VMOVUPS      (DX)(DI*4), Z5
+	VMOVUPS      (SI)(R10*4), Z5
 	VSUBPS       Z0, Z5, Z5
 	VMULPS       Z1, Z5, Z5
 	VMOVAPS      Z5, Z5
 	VFNMADD213PS Z4, Z3, Z5
 	VMULPS       Z1, Z5, Z4
-	VMOVUPS      Z4, (AX)(DI*4)
-	ADDQ         $0x10, DI
-	SUBQ         $0x10, SI
-	CMPQ         SI, $0x10
+	VMOVUPS      Z4, (DX)(R10*4)
+	ADDQ         $0x10, R10
+	SUBQ         $0x10, R9
+	CMPQ         R9, $0x10
 	JGE          single
 
 singleDone:
-	TESTQ        SI, SI
+	TESTQ        R9, R9
 	JZ           done
-	MOVQ         $-1, R8
-	BZHIQ        SI, R8, R8
-	KMOVW        R8, K1
-	VMOVUPS.Z    (CX)(DI*4), K1, Z4
-	VMOVUPS.Z    (BX)(DI*4), K1, Z5
+	MOVQ         $-1, R11
+	BZHIQ        R9, R11, R11
+	KMOVW        R11, K1
+	VMOVUPS.Z    (BX)(R10*4), K1, Z4
+	VMOVUPS.Z    (DI)(R10*4), K1, Z5
 	VMULPS       Z5, Z4, Z4
 	VSUBPS       Z2, Z4, Z2
-	VMOVUPS.Z    (DX)(DI*4), K1, Z4
+	VMOVUPS.Z    (SI)(R10*4), K1, Z4
 	VSUBPS       Z0, Z4, Z0
 	VMULPS       Z1, Z0, Z0
 	VMOVAPS      Z0, Z0
 	VFNMADD213PS Z2, Z3, Z0
 	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (AX)(DI*4)
+	VMOVUPS      Z0, K1, (DX)(R10*4)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*4), DX
+	LEAQ (BX)(AX*4), BX
+	LEAQ (SI)(AX*4), SI
+	ADDQ $0x50, CX
+	SUBQ $0x01, R8
+	JG   row
 	VZEROUPPER
 	RET
 
-// func weightGradFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func weightGradFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·weightGradFloat32AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         d+24(FP), BX
-	MOVQ         k+40(FP), SI
-	VMOVSD       (SI), X0
+TEXT ·weightGradFloat32AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ d+24(FP), DI
+	MOVQ rows+40(FP), R8
+
+row:
+	VMOVSD       (CX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
-	VMOVSD       8(SI), X1
+	VMOVSD       8(CX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
-	MOVQ         n+32(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x20
+	MOVQ         n+32(FP), R9
+	XORQ         R10, R10
+	CMPQ         R9, $0x20
 	JL           severalDone
 
 several:
-	VMOVUPS     (DX)(DI*4), Z2
-	VMOVUPS     64(DX)(DI*4), Z3
-	VMOVUPS     (BX)(DI*4), Z4
-	VMOVUPS     64(BX)(DI*4), Z5
+	VMOVUPS     (SI)(R10*4), Z2
+	VMOVUPS     64(SI)(R10*4), Z3
+	VMOVUPS     (DI)(R10*4), Z4
+	VMOVUPS     64(DI)(R10*4), Z5
 	VSUBPS      Z0, Z4, Z4
 	VSUBPS      Z0, Z5, Z5
 	VMULPS      Z1, Z4, Z4
 	VMULPS      Z1, Z5, Z5
-	VMOVUPS     (AX)(DI*4), Z6
-	VMOVUPS     64(AX)(DI*4), Z7
+	VMOVUPS     (DX)(R10*4), Z6
+	VMOVUPS     64(DX)(R10*4), Z7
 	VMOVAPS     Z4, Z4
 	VFMADD213PS Z6, Z2, Z4
 	VMOVAPS     Z5, Z5
 	VFMADD213PS Z7, Z3, Z5
-	VMOVUPS     Z4, (AX)(DI*4)
-	VMOVUPS     Z5, 64(AX)(DI*4)
-	VMOVUPS     (CX)(DI*4), Z4
-	VMOVUPS     64(CX)(DI*4), Z5
+	VMOVUPS     Z4, (DX)(R10*4)
+	VMOVUPS     Z5, 64(DX)(R10*4)
+	VMOVUPS     (BX)(R10*4), Z4
+	VMOVUPS     64(BX)(R10*4), Z5
 	VADDPS      Z2, Z4, Z2
 	VADDPS      Z3, Z5, Z3
-	VMOVUPS     Z2, (CX)(DI*4)
-	VMOVUPS     Z3, 64(CX)(DI*4)
-	ADDQ        $0x20, DI
-	SUBQ        $0x20, SI
-	CMPQ        SI, $0x20
+	VMOVUPS     Z2, (BX)(R10*4)
+	VMOVUPS     Z3, 64(BX)(R10*4)
+	ADDQ        $0x20, R10
+	SUBQ        $0x20, R9
+	CMPQ        R9, $0x20
 	JGE         several
 
 severalDone:
-	CMPQ SI, $0x10
+	CMPQ R9, $0x10
 	JL   singleDone
 
 single:
-	VMOVUPS     (DX)(DI*4), Z2
-	VMOVUPS     (BX)(DI*4), Z3
+	VMOVUPS     (SI)(R10*4), Z2
+	VMOVUPS     (DI)(R10*4), Z3
 	VSUBPS      Z0, Z3, Z3
 	VMULPS      Z1, Z3, Z3
-	VMOVUPS     (AX)(DI*4), Z4
+	VMOVUPS     (DX)(R10*4), Z4
 	VMOVAPS     Z3, Z3
 	VFMADD213PS Z4, Z2, Z3
-	VMOVUPS     Z3, (AX)(DI*4)
-	VMOVUPS     (CX)(DI*4), Z3
+	VMOVUPS     Z3, (DX)(R10*4)
+	VMOVUPS     (BX)(R10*4), Z3
 	VADDPS      Z2, Z3, Z2
-	VMOVUPS     Z2, (CX)(DI*4)
-	ADDQ        $0x10, DI
-	SUBQ        $0x10, SI
-	CMPQ        SI, $0x10
+	VMOVUPS     Z2, (BX)(R10*4)
+	ADDQ        $0x10, R10
+	SUBQ        $0x10, R9
+	CMPQ        R9, $0x10
 	JGE         single
 
 singleDone:
-	TESTQ       SI, SI
+	TESTQ       R9, R9
 	JZ          done
-	MOVQ        $-1, R8
-	BZHIQ       SI, R8, R8
-	KMOVW       R8, K1
-	VMOVUPS.Z   (DX)(DI*4), K1, Z2
-	VMOVUPS.Z   (BX)(DI*4), K1, Z3
+	MOVQ        $-1, R11
+	BZHIQ       R9, R11, R11
+	KMOVW       R11, K1
+	VMOVUPS.Z   (SI)(R10*4), K1, Z2
+	VMOVUPS.Z   (DI)(R10*4), K1, Z3
 	VSUBPS      Z0, Z3, Z0
 	VMULPS      Z1, Z0, Z0
-	VMOVUPS.Z   (AX)(DI*4), K1, Z1
+	VMOVUPS.Z   (DX)(R10*4), K1, Z1
 	VMOVAPS     Z0, Z0
 	VFMADD213PS Z1, Z2, Z0
-	VMOVUPS     Z0, K1, (AX)(DI*4)
-	VMOVUPS.Z   (CX)(DI*4), K1, Z0
+	VMOVUPS     Z0, K1, (DX)(R10*4)
+	VMOVUPS.Z   (BX)(R10*4), K1, Z0
 	VADDPS      Z2, Z0, Z0
-	VMOVUPS     Z0, K1, (CX)(DI*4)
+	VMOVUPS     Z0, K1, (BX)(R10*4)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (SI)(AX*4), SI
+	LEAQ (DI)(AX*4), DI
+	ADDQ $0x50, CX
+	SUBQ $0x01, R8
+	JG   row
 	VZEROUPPER
 	RET
 
-// func combineFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func combineFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·combineFloat32AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         k+40(FP), BX
-	VMOVSD       (BX), X0
+TEXT ·combineFloat32AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ rows+40(FP), DI
+
+row:
+	VMOVSD       (CX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
-	VMOVSD       8(BX), X1
+	VMOVSD       8(CX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
-	MOVQ         n+32(FP), BX
-	XORQ         SI, SI
-	CMPQ         BX, $0x20
+	MOVQ         n+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x20
 	JL           severalDone
 
 several:
-	VMOVUPS     (CX)(SI*4), Z2
-	VMOVUPS     64(CX)(SI*4), Z3
-	VMOVUPS     (DX)(SI*4), Z4
-	VMOVUPS     64(DX)(SI*4), Z5
+	VMOVUPS     (BX)(R9*4), Z2
+	VMOVUPS     64(BX)(R9*4), Z3
+	VMOVUPS     (SI)(R9*4), Z4
+	VMOVUPS     64(SI)(R9*4), Z5
 	VMULPS      Z1, Z4, Z4
 	VMULPS      Z1, Z5, Z5
 	VMOVAPS     Z2, Z2
 	VFMADD213PS Z4, Z0, Z2
 	VMOVAPS     Z3, Z3
 	VFMADD213PS Z5, Z0, Z3
-	VMOVUPS     Z2, (AX)(SI*4)
-	VMOVUPS     Z3, 64(AX)(SI*4)
-	ADDQ        $0x20, SI
-	SUBQ        $0x20, BX
-	CMPQ        BX, $0x20
+	VMOVUPS     Z2, (DX)(R9*4)
+	VMOVUPS     Z3, 64(DX)(R9*4)
+	ADDQ        $0x20, R9
+	SUBQ        $0x20, R8
+	CMPQ        R8, $0x20
 	JGE         several
 
 severalDone:
-	CMPQ BX, $0x10
+	CMPQ R8, $0x10
 	JL   singleDone
 
 single:
-	VMOVUPS     (CX)(SI*4), Z2
-	VMOVUPS     (DX)(SI*4), Z3
+	VMOVUPS     (BX)(R9*4), Z2
+	VMOVUPS     (SI)(R9*4), Z3
 	VMULPS      Z1, Z3, Z3
 	VMOVAPS     Z2, Z2
 	VFMADD213PS Z3, Z0, Z2
-	VMOVUPS     Z2, (AX)(SI*4)
-	ADDQ        $0x10, SI
-	SUBQ        $0x10, BX
-	CMPQ        BX, $0x10
+	VMOVUPS     Z2, (DX)(R9*4)
+	ADDQ        $0x10, R9
+	SUBQ        $0x10, R8
+	CMPQ        R8, $0x10
 	JGE         single
 
 singleDone:
-	TESTQ       BX, BX
+	TESTQ       R8, R8
 	JZ          done
-	MOVQ        $-1, DI
-	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
-	VMOVUPS.Z   (CX)(SI*4), K1, Z2
-	VMOVUPS.Z   (DX)(SI*4), K1, Z3
+	MOVQ        $-1, R10
+	BZHIQ       R8, R10, R10
+	KMOVW       R10, K1
+	VMOVUPS.Z   (BX)(R9*4), K1, Z2
+	VMOVUPS.Z   (SI)(R9*4), K1, Z3
 	VMULPS      Z1, Z3, Z1
 	VMOVAPS     Z2, Z2
 	VFMADD213PS Z1, Z0, Z2
-	VMOVUPS     Z2, K1, (AX)(SI*4)
+	VMOVUPS     Z2, K1, (DX)(R9*4)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*4), DX
+	LEAQ (BX)(AX*4), BX
+	LEAQ (SI)(AX*4), SI
+	ADDQ $0x50, CX
+	SUBQ $0x01, DI
+	JG   row
 	VZEROUPPER
 	RET
 
-// func adamFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func adamFloat32AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·adamFloat32AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         d+24(FP), BX
-	MOVQ         k+40(FP), SI
-	VMOVSD       (SI), X0
+TEXT ·adamFloat32AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ d+24(FP), DI
+	MOVQ rows+40(FP), R8
+
+row:
+	VMOVSD       (CX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
-	VMOVSD       8(SI), X1
+	VMOVSD       8(CX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
-	VMOVSD       16(SI), X2
+	VMOVSD       16(CX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
-	VMOVSD       24(SI), X3
+	VMOVSD       24(CX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
-	VMOVSD       32(SI), X4
+	VMOVSD       32(CX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	VMOVSD       40(SI), X5
+	VMOVSD       40(CX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
-	VMOVSD       48(SI), X6
+	VMOVSD       48(CX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
-	MOVQ         n+32(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x10
+	MOVQ         n+32(FP), R9
+	XORQ         R10, R10
+	CMPQ         R9, $0x10
 	JL           singleDone
 
 single:
-	VMOVUPS      (AX)(DI*4), Z7
-	VMOVUPS      (CX)(DI*4), Z8
-	VMOVUPS      (BX)(DI*4), Z9
+	VMOVUPS      (DX)(R10*4), Z7
+	VMOVUPS      (BX)(R10*4), Z8
+	VMOVUPS      (DI)(R10*4), Z9
 	VMOVAPS      Z7, Z10
 	VFMADD213PS  Z9, Z0, Z10
 	VSUBPS       Z8, Z10, Z9
 	VMOVAPS      Z9, Z9
 	VFMADD213PS  Z8, Z1, Z9
 	VMULPS       Z3, Z10, Z8
-	VMOVUPS      (DX)(DI*4), Z11
+	VMOVUPS      (SI)(R10*4), Z11
 	VMULPS       Z2, Z11, Z11
 	VMOVAPS      Z8, Z8
 	VFMADD213PS  Z11, Z10, Z8
-	VMOVUPS      Z9, (CX)(DI*4)
-	VMOVUPS      Z8, (DX)(DI*4)
+	VMOVUPS      Z9, (BX)(R10*4)
+	VMOVUPS      Z8, (SI)(R10*4)
 	VSQRTPS      Z8, Z8
 	VADDPS       Z6, Z8, Z8
 	VDIVPS       Z8, Z9, Z8
 	VMULPS       Z4, Z7, Z7
 	VMOVAPS      Z8, Z8
 	VFNMADD213PS Z7, Z5, Z8
-	VMOVUPS      Z8, (AX)(DI*4)
-	ADDQ         $0x10, DI
-	SUBQ         $0x10, SI
-	CMPQ         SI, $0x10
+	VMOVUPS      Z8, (DX)(R10*4)
+	ADDQ         $0x10, R10
+	SUBQ         $0x10, R9
+	CMPQ         R9, $0x10
 	JGE          single
 
 singleDone:
-	TESTQ        SI, SI
+	TESTQ        R9, R9
 	JZ           done
-	MOVQ         $-1, R8
-	BZHIQ        SI, R8, R8
-	KMOVW        R8, K1
-	VMOVUPS.Z    (AX)(DI*4), K1, Z7
-	VMOVUPS.Z    (CX)(DI*4), K1, Z8
-	VMOVUPS.Z    (BX)(DI*4), K1, Z9
+	MOVQ         $-1, R11
+	BZHIQ        R9, R11, R11
+	KMOVW        R11, K1
+	VMOVUPS.Z    (DX)(R10*4), K1, Z7
+	VMOVUPS.Z    (BX)(R10*4), K1, Z8
+	VMOVUPS.Z    (DI)(R10*4), K1, Z9
 	VMOVAPS      Z7, Z10
 	VFMADD213PS  Z9, Z0, Z10
 	VSUBPS       Z8, Z10, Z0
 	VMOVAPS      Z0, Z0
 	VFMADD213PS  Z8, Z1, Z0
 	VMULPS       Z3, Z10, Z1
-	VMOVUPS.Z    (DX)(DI*4), K1, Z3
+	VMOVUPS.Z    (SI)(R10*4), K1, Z3
 	VMULPS       Z2, Z3, Z2
 	VMOVAPS      Z1, Z1
 	VFMADD213PS  Z2, Z10, Z1
-	VMOVUPS      Z0, K1, (CX)(DI*4)
-	VMOVUPS      Z1, K1, (DX)(DI*4)
+	VMOVUPS      Z0, K1, (BX)(R10*4)
+	VMOVUPS      Z1, K1, (SI)(R10*4)
 	VSQRTPS      Z1, Z1
 	VADDPS       Z6, Z1, Z1
 	VDIVPS       Z1, Z0, Z0
 	VMULPS       Z4, Z7, Z1
 	VMOVAPS      Z0, Z0
 	VFNMADD213PS Z1, Z5, Z0
-	VMOVUPS      Z0, K1, (AX)(DI*4)
+	VMOVUPS      Z0, K1, (DX)(R10*4)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*4), DX
+	LEAQ (BX)(AX*4), BX
+	LEAQ (SI)(AX*4), SI
+	LEAQ (DI)(AX*4), DI
+	ADDQ $0x50, CX
+	SUBQ $0x01, R8
+	JG   row
 	VZEROUPPER
 	RET
 
@@ -28832,49 +29144,54 @@ masked:
 	VZEROUPPER
 	RET
 
-// func largestFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func largestFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·largestFloat64AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
+TEXT ·largestFloat64AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ rows+40(FP), BX
+
+row:
 	VBROADCASTSD constants<>+576(SB), Z0
 	VBROADCASTSD constants<>+576(SB), Z1
-	MOVQ         n+32(FP), CX
-	XORQ         DX, DX
-	CMPQ         CX, $0x10
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x10
 	JL           severalDone
 
 several:
-	VMOVUPS (AX)(DX*8), Z2
-	VMOVUPS 64(AX)(DX*8), Z3
+	VMOVUPS (DX)(DI*8), Z2
+	VMOVUPS 64(DX)(DI*8), Z3
 	VMAXPD  Z0, Z2, Z0
 	VMAXPD  Z1, Z3, Z1
 	VMOVAPS Z0, Z0
 	VMOVAPS Z1, Z1
-	ADDQ    $0x10, DX
-	SUBQ    $0x10, CX
-	CMPQ    CX, $0x10
+	ADDQ    $0x10, DI
+	SUBQ    $0x10, SI
+	CMPQ    SI, $0x10
 	JGE     several
 
 severalDone:
-	CMPQ CX, $0x08
+	CMPQ SI, $0x08
 	JL   singleDone
 
 single:
-	VMOVUPS (AX)(DX*8), Z2
+	VMOVUPS (DX)(DI*8), Z2
 	VMAXPD  Z0, Z2, Z0
 	VMOVAPS Z0, Z0
-	ADDQ    $0x08, DX
-	SUBQ    $0x08, CX
-	CMPQ    CX, $0x08
+	ADDQ    $0x08, DI
+	SUBQ    $0x08, SI
+	CMPQ    SI, $0x08
 	JGE     single
 
 singleDone:
-	TESTQ        CX, CX
+	TESTQ        SI, SI
 	JZ           done
-	MOVQ         $-1, BX
-	BZHIQ        CX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPD.Z    (AX)(DX*8), K1, Z2
+	MOVQ         $-1, R8
+	BZHIQ        SI, R8, R8
+	KMOVW        R8, K1
+	VMOVUPD.Z    (DX)(DI*8), K1, Z2
 	VBROADCASTSD constants<>+576(SB), Z3
 	VBLENDMPD    Z2, Z3, K1, Z4
 	VMAXPD       Z0, Z4, Z0
@@ -28888,62 +29205,70 @@ done:
 	VMAXPD     Z0, Z1, Z0
 	VPERMILPS  $0x4e, Z0, Z1
 	VMAXPD     Z0, Z1, Z0
-	VMOVSD     X0, x+48(FP)
-	MOVQ       $0x00000000, y+56(FP)
+	VMOVSD     X0, 56(CX)
+	LEAQ       (DX)(AX*8), DX
+	ADDQ       $0x50, CX
+	SUBQ       $0x01, BX
+	JG         row
 	VZEROUPPER
 	RET
 
-// func dotFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func dotFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·dotFloat64AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
+TEXT ·dotFloat64AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ rows+40(FP), SI
+
+row:
 	VBROADCASTSD constants<>+8(SB), Z0
 	VBROADCASTSD constants<>+8(SB), Z1
-	MOVQ         n+32(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x10
+	MOVQ         n+32(FP), DI
+	XORQ         R8, R8
+	CMPQ         DI, $0x10
 	JL           severalDone
 
 several:
-	VMOVUPS (AX)(BX*8), Z2
-	VMOVUPS 64(AX)(BX*8), Z3
-	VMOVUPS (CX)(BX*8), Z4
-	VMOVUPS 64(CX)(BX*8), Z5
+	VMOVUPS (DX)(R8*8), Z2
+	VMOVUPS 64(DX)(R8*8), Z3
+	VMOVUPS (BX)(R8*8), Z4
+	VMOVUPS 64(BX)(R8*8), Z5
 	VMULPD  Z4, Z2, Z2
 	VMULPD  Z5, Z3, Z3
 	VADDPD  Z2, Z0, Z0
 	VADDPD  Z3, Z1, Z1
 	VMOVAPS Z0, Z0
 	VMOVAPS Z1, Z1
-	ADDQ    $0x10, BX
-	SUBQ    $0x10, DX
-	CMPQ    DX, $0x10
+	ADDQ    $0x10, R8
+	SUBQ    $0x10, DI
+	CMPQ    DI, $0x10
 	JGE     several
 
 severalDone:
-	CMPQ DX, $0x08
+	CMPQ DI, $0x08
 	JL   singleDone
 
 single:
-	VMOVUPS (AX)(BX*8), Z2
-	VMOVUPS (CX)(BX*8), Z3
+	VMOVUPS (DX)(R8*8), Z2
+	VMOVUPS (BX)(R8*8), Z3
 	VMULPD  Z3, Z2, Z2
 	VADDPD  Z2, Z0, Z0
 	VMOVAPS Z0, Z0
-	ADDQ    $0x08, BX
-	SUBQ    $0x08, DX
-	CMPQ    DX, $0x08
+	ADDQ    $0x08, R8
+	SUBQ    $0x08, DI
+	CMPQ    DI, $0x08
 	JGE     single
 
 singleDone:
-	TESTQ        DX, DX
+	TESTQ        DI, DI
 	JZ           done
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, SI
-	KMOVW        SI, K1
-	VMOVUPD.Z    (AX)(BX*8), K1, Z2
-	VMOVUPD.Z    (CX)(BX*8), K1, Z3
+	MOVQ         $-1, R9
+	BZHIQ        DI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPD.Z    (DX)(R8*8), K1, Z2
+	VMOVUPD.Z    (BX)(R8*8), K1, Z3
 	VMULPD       Z3, Z2, Z2
 	VBROADCASTSD constants<>+8(SB), Z3
 	VBLENDMPD    Z2, Z3, K1, Z6
@@ -28958,157 +29283,180 @@ done:
 	VADDPD     Z1, Z0, Z0
 	VPERMILPS  $0x4e, Z0, Z1
 	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, x+48(FP)
-	MOVQ       $0x00000000, y+56(FP)
+	VMOVSD     X0, 56(CX)
+	LEAQ       (DX)(AX*8), DX
+	LEAQ       (BX)(AX*8), BX
+	ADDQ       $0x50, CX
+	SUBQ       $0x01, SI
+	JG         row
 	VZEROUPPER
 	RET
 
-// func affineFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func affineFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·affineFloat64AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         k+40(FP), DX
-	VMOVSD       (DX), X0
+TEXT ·affineFloat64AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ rows+40(FP), SI
+
+row:
+	VMOVSD       (CX), X0
 	VBROADCASTSD X0, Z0
-	VMOVSD       8(DX), X1
+	VMOVSD       8(CX), X1
 	VBROADCASTSD X1, Z1
-	VMOVSD       16(DX), X2
+	VMOVSD       16(CX), X2
 	VBROADCASTSD X2, Z2
-	MOVQ         n+32(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x10
+	MOVQ         n+32(FP), DI
+	XORQ         R8, R8
+	CMPQ         DI, $0x10
 	JL           severalDone
 
 several:
-	VMOVUPS     (CX)(BX*8), Z3
-	VMOVUPS     64(CX)(BX*8), Z4
+	VMOVUPS     (BX)(R8*8), Z3
+	VMOVUPS     64(BX)(R8*8), Z4
 	VSUBPD      Z0, Z3, Z3
 	VSUBPD      Z0, Z4, Z4
 	VMOVAPS     Z3, Z3
 	VFMADD213PD Z2, Z1, Z3
 	VMOVAPS     Z4, Z4
 	VFMADD213PD Z2, Z1, Z4
-	VMOVUPS     Z3, (AX)(BX*8)
-	VMOVUPS     Z4, 64(AX)(BX*8)
-	ADDQ        $0x10, BX
-	SUBQ        $0x10, DX
-	CMPQ        DX, $0x10
+	VMOVUPS     Z3, (DX)(R8*8)
+	VMOVUPS     Z4, 64(DX)(R8*8)
+	ADDQ        $0x10, R8
+	SUBQ        $0x10, DI
+	CMPQ        DI, $0x10
 	JGE         several
 
 severalDone:
-	CMPQ DX, $0x08
+	CMPQ DI, $0x08
 	JL   singleDone
 
 single:
-	VMOVUPS     (CX)(BX*8), Z3
+	VMOVUPS     (BX)(R8*8), Z3
 	VSUBPD      Z0, Z3, Z3
 	VMOVAPS     Z3, Z3
 	VFMADD213PD Z2, Z1, Z3
-	VMOVUPS     Z3, (AX)(BX*8)
-	ADDQ        $0x08, BX
-	SUBQ        $0x08, DX
-	CMPQ        DX, $0x08
+	VMOVUPS     Z3, (DX)(R8*8)
+	ADDQ        $0x08, R8
+	SUBQ        $0x08, DI
+	CMPQ        DI, $0x08
 	JGE         single
 
 singleDone:
-	TESTQ       DX, DX
+	TESTQ       DI, DI
 	JZ          done
-	MOVQ        $-1, SI
-	BZHIQ       DX, SI, SI
-	KMOVW       SI, K1
-	VMOVUPD.Z   (CX)(BX*8), K1, Z3
+	MOVQ        $-1, R9
+	BZHIQ       DI, R9, R9
+	KMOVW       R9, K1
+	VMOVUPD.Z   (BX)(R8*8), K1, Z3
 	VSUBPD      Z0, Z3, Z0
 	VMOVAPS     Z0, Z0
 	VFMADD213PD Z2, Z1, Z0
-	VMOVUPD     Z0, K1, (AX)(BX*8)
+	VMOVUPD     Z0, K1, (DX)(R8*8)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*8), DX
+	LEAQ (BX)(AX*8), BX
+	ADDQ $0x50, CX
+	SUBQ $0x01, SI
+	JG   row
 	VZEROUPPER
 	RET
 
-// func softmaxGradFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func softmaxGradFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·softmaxGradFloat64AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         k+40(FP), BX
-	VMOVSD       (BX), X0
+TEXT ·softmaxGradFloat64AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ rows+40(FP), DI
+
+row:
+	VMOVSD       (CX), X0
 	VBROADCASTSD X0, Z0
-	MOVQ         n+32(FP), BX
-	XORQ         SI, SI
-	CMPQ         BX, $0x10
+	MOVQ         n+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x10
 	JL           severalDone
 
 several:
-	VMOVUPS (CX)(SI*8), Z1
-	VMOVUPS 64(CX)(SI*8), Z2
+	VMOVUPS (BX)(R9*8), Z1
+	VMOVUPS 64(BX)(R9*8), Z2
 	VSUBPD  Z0, Z1, Z1
 	VSUBPD  Z0, Z2, Z2
-	VMOVUPS (DX)(SI*8), Z3
-	VMOVUPS 64(DX)(SI*8), Z4
+	VMOVUPS (SI)(R9*8), Z3
+	VMOVUPS 64(SI)(R9*8), Z4
 	VMULPD  Z3, Z1, Z1
 	VMULPD  Z4, Z2, Z2
-	VMOVUPS Z1, (AX)(SI*8)
-	VMOVUPS Z2, 64(AX)(SI*8)
-	ADDQ    $0x10, SI
-	SUBQ    $0x10, BX
-	CMPQ    BX, $0x10
+	VMOVUPS Z1, (DX)(R9*8)
+	VMOVUPS Z2, 64(DX)(R9*8)
+	ADDQ    $0x10, R9
+	SUBQ    $0x10, R8
+	CMPQ    R8, $0x10
 	JGE     several
 
 severalDone:
-	CMPQ BX, $0x08
+	CMPQ R8, $0x08
 	JL   singleDone
 
 single:
-	VMOVUPS (CX)(SI*8), Z1
+	VMOVUPS (BX)(R9*8), Z1
 	VSUBPD  Z0, Z1, Z1
-	VMOVUPS (DX)(SI*8), Z2
+	VMOVUPS (SI)(R9*8), Z2
 	VMULPD  Z2, Z1, Z1
-	VMOVUPS Z1, (AX)(SI*8)
-	ADDQ    $0x08, SI
-	SUBQ    $0x08, BX
-	CMPQ    BX, $0x08
+	VMOVUPS Z1, (DX)(R9*8)
+	ADDQ    $0x08, R9
+	SUBQ    $0x08, R8
+	CMPQ    R8, $0x08
 	JGE     single
 
 singleDone:
-	TESTQ     BX, BX
+	TESTQ     R8, R8
 	JZ        done
-	MOVQ      $-1, DI
-	BZHIQ     BX, DI, DI
-	KMOVW     DI, K1
-	VMOVUPD.Z (CX)(SI*8), K1, Z1
+	MOVQ      $-1, R10
+	BZHIQ     R8, R10, R10
+	KMOVW     R10, K1
+	VMOVUPD.Z (BX)(R9*8), K1, Z1
 	VSUBPD    Z0, Z1, Z0
-	VMOVUPD.Z (DX)(SI*8), K1, Z1
+	VMOVUPD.Z (SI)(R9*8), K1, Z1
 	VMULPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, (AX)(SI*8)
+	VMOVUPD   Z0, K1, (DX)(R9*8)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*8), DX
+	LEAQ (BX)(AX*8), BX
+	LEAQ (SI)(AX*8), SI
+	ADDQ $0x50, CX
+	SUBQ $0x01, DI
+	JG   row
 	VZEROUPPER
 	RET
 
-// func logSoftmaxGradFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func logSoftmaxGradFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·logSoftmaxGradFloat64AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         k+40(FP), BX
-	VMOVSD       (BX), X0
+TEXT ·logSoftmaxGradFloat64AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ rows+40(FP), DI
+
+row:
+	VMOVSD       (CX), X0
 	VBROADCASTSD X0, Z0
-	MOVQ         n+32(FP), BX
-	XORQ         SI, SI
-	CMPQ         BX, $0x10
+	MOVQ         n+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x10
 	JL           severalDone
 
 several:
-	VMOVUPS      (DX)(SI*8), Z5
-	VMOVUPS      64(DX)(SI*8), Z6
+	VMOVUPS      (SI)(R9*8), Z5
+	VMOVUPS      64(SI)(R9*8), Z6
 	VBROADCASTSD constants<>+1232(SB), Z7
 	VMAXPD       Z5, Z7, Z8
 	VMAXPD       Z6, Z7, Z9
@@ -29203,186 +29551,194 @@ several:
 	VBROADCASTSD constants<>+8(SB), Z5
 	VBLENDMPD    Z5, Z9, K1, Z1
 	VBLENDMPD    Z5, Z8, K2, Z2
-	VMOVUPS      (CX)(SI*8), Z5
-	VMOVUPS      64(CX)(SI*8), Z6
+	VMOVUPS      (BX)(R9*8), Z5
+	VMOVUPS      64(BX)(R9*8), Z6
 	VMOVAPS      Z1, Z7
 	VFNMADD213PD Z5, Z0, Z7
 	VMOVAPS      Z2, Z5
 	VFNMADD213PD Z6, Z0, Z5
-	VMOVUPS      Z7, (AX)(SI*8)
-	VMOVUPS      Z5, 64(AX)(SI*8)
-	ADDQ         $0x10, SI
-	SUBQ         $0x10, BX
-	CMPQ         BX, $0x10
+	VMOVUPS      Z7, (DX)(R9*8)
+	VMOVUPS      Z5, 64(DX)(R9*8)
+	ADDQ         $0x10, R9
+	SUBQ         $0x10, R8
+	CMPQ         R8, $0x10
 	JGE          several
 
 severalDone:
-	CMPQ BX, $0x08
+	CMPQ R8, $0x08
 	JL   singleDone
 
 single:
-	VMOVUPS      (DX)(SI*8), Z1
-	VBROADCASTSD constants<>+1232(SB), Z2
-	VMAXPD       Z1, Z2, Z5
-	VBROADCASTSD constants<>+368(SB), Z6
-	VMAXPD       Z5, Z6, Z5
-	VBROADCASTSD constants<>+376(SB), Z6
-	VMINPD       Z5, Z6, Z5
-	VBROADCASTSD constants<>+384(SB), Z6
-	VBROADCASTSD constants<>+392(SB), Z7
-	VMOVAPS      Z5, Z8
-	VFMADD213PD  Z6, Z7, Z8
-	VSUBPD       Z6, Z8, Z6
-	VBROADCASTSD constants<>+400(SB), Z7
-	VBROADCASTSD constants<>+408(SB), Z8
-	VMOVAPS      Z6, Z9
-	VFNMADD213PD Z5, Z8, Z9
-	VMOVAPS      Z6, Z5
-	VFNMADD213PD Z9, Z7, Z5
-	VBROADCASTSD constants<>+416(SB), Z7
-	VBROADCASTSD constants<>+424(SB), Z8
-	VMOVAPS      Z7, Z7
-	VFMADD213PD  Z8, Z5, Z7
-	VBROADCASTSD constants<>+432(SB), Z8
-	VMOVAPS      Z7, Z7
-	VFMADD213PD  Z8, Z5, Z7
-	VBROADCASTSD constants<>+440(SB), Z8
-	VMOVAPS      Z7, Z7
-	VFMADD213PD  Z8, Z5, Z7
-	VBROADCASTSD constants<>+448(SB), Z8
-	VMOVAPS      Z7, Z7
-	VFMADD213PD  Z8, Z5, Z7
-	VBROADCASTSD constants<>+456(SB), Z8
-	VMOVAPS      Z7, Z7
-	VFMADD213PD  Z8, Z5, Z7
-	VBROADCASTSD constants<>+464(SB), Z8
-	VMOVAPS      Z7, Z7
-	VFMADD213PD  Z8, Z5, Z7
-	VBROADCASTSD constants<>+472(SB), Z8
-	VMOVAPS      Z7, Z7
-	VFMADD213PD  Z8, Z5, Z7
-	VBROADCASTSD constants<>+480(SB), Z8
-	VMOVAPS      Z7, Z7
-	VFMADD213PD  Z8, Z5, Z7
-	VBROADCASTSD constants<>+488(SB), Z8
-	VMOVAPS      Z7, Z7
-	VFMADD213PD  Z8, Z5, Z7
-	VBROADCASTSD constants<>+496(SB), Z8
-	VMOVAPS      Z7, Z7
-	VFMADD213PD  Z8, Z5, Z7
-	VMULPD       Z5, Z5, Z8
-	VMOVAPS      Z7, Z7
-	VFMADD213PD  Z5, Z8, Z7
-	VBROADCASTSD constants<>+504(SB), Z5
-	VADDPD       Z5, Z7, Z5
-	VSCALEFPD    Z6, Z5, Z5
-	VCMPPD       $0x11, Z2, Z1, K1
-	VBROADCASTSD constants<>+8(SB), Z1
-	VBLENDMPD    Z1, Z5, K1, Z3
-	VMOVUPS      (CX)(SI*8), Z1
-	VMOVAPS      Z3, Z2
-	VFNMADD213PD Z1, Z0, Z2
-	VMOVUPS      Z2, (AX)(SI*8)
-	ADDQ         $0x08, SI
-	SUBQ         $0x08, BX
-	CMPQ         BX, $0x08
+	VMOVUPS      (SI)(R9*8), Z5
+	VBROADCASTSD constants<>+1232(SB), Z6
+	VMAXPD       Z5, Z6, Z7
+	VBROADCASTSD constants<>+368(SB), Z8
+	VMAXPD       Z7, Z8, Z7
+	VBROADCASTSD constants<>+376(SB), Z8
+	VMINPD       Z7, Z8, Z7
+	VBROADCASTSD constants<>+384(SB), Z8
+	VBROADCASTSD constants<>+392(SB), Z9
+	VMOVAPS      Z7, Z10
+	VFMADD213PD  Z8, Z9, Z10
+	VSUBPD       Z8, Z10, Z8
+	VBROADCASTSD constants<>+400(SB), Z9
+	VBROADCASTSD constants<>+408(SB), Z10
+	VMOVAPS      Z8, Z11
+	VFNMADD213PD Z7, Z10, Z11
+	VMOVAPS      Z8, Z7
+	VFNMADD213PD Z11, Z9, Z7
+	VBROADCASTSD constants<>+416(SB), Z9
+	VBROADCASTSD constants<>+424(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constants<>+432(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constants<>+440(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constants<>+448(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constants<>+456(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constants<>+464(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constants<>+472(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constants<>+480(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constants<>+488(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constants<>+496(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z7, Z9
+	VMULPD       Z7, Z7, Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z7, Z10, Z9
+	VBROADCASTSD constants<>+504(SB), Z7
+	VADDPD       Z7, Z9, Z7
+	VSCALEFPD    Z8, Z7, Z7
+	VCMPPD       $0x11, Z6, Z5, K1
+	VBROADCASTSD constants<>+8(SB), Z5
+	VBLENDMPD    Z5, Z7, K1, Z3
+	VMOVUPS      (BX)(R9*8), Z5
+	VMOVAPS      Z3, Z6
+	VFNMADD213PD Z5, Z0, Z6
+	VMOVUPS      Z6, (DX)(R9*8)
+	ADDQ         $0x08, R9
+	SUBQ         $0x08, R8
+	CMPQ         R8, $0x08
 	JGE          single
 
 singleDone:
-	TESTQ        BX, BX
+	TESTQ        R8, R8
 	JZ           done
-	MOVQ         $-1, DI
-	BZHIQ        BX, DI, DI
-	KMOVW        DI, K1
-	VMOVUPD.Z    (DX)(SI*8), K1, Z1
-	VBROADCASTSD constants<>+1232(SB), Z2
-	VMAXPD       Z1, Z2, Z3
-	VBROADCASTSD constants<>+368(SB), Z5
-	VMAXPD       Z3, Z5, Z3
-	VBROADCASTSD constants<>+376(SB), Z5
-	VMINPD       Z3, Z5, Z3
-	VBROADCASTSD constants<>+384(SB), Z5
-	VBROADCASTSD constants<>+392(SB), Z6
-	VMOVAPS      Z3, Z7
-	VFMADD213PD  Z5, Z6, Z7
-	VSUBPD       Z5, Z7, Z5
-	VBROADCASTSD constants<>+400(SB), Z6
-	VBROADCASTSD constants<>+408(SB), Z7
-	VMOVAPS      Z5, Z8
-	VFNMADD213PD Z3, Z7, Z8
-	VMOVAPS      Z5, Z3
-	VFNMADD213PD Z8, Z6, Z3
-	VBROADCASTSD constants<>+416(SB), Z6
-	VBROADCASTSD constants<>+424(SB), Z7
-	VMOVAPS      Z6, Z6
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD constants<>+432(SB), Z7
-	VMOVAPS      Z6, Z6
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD constants<>+440(SB), Z7
-	VMOVAPS      Z6, Z6
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD constants<>+448(SB), Z7
-	VMOVAPS      Z6, Z6
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD constants<>+456(SB), Z7
-	VMOVAPS      Z6, Z6
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD constants<>+464(SB), Z7
-	VMOVAPS      Z6, Z6
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD constants<>+472(SB), Z7
-	VMOVAPS      Z6, Z6
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD constants<>+480(SB), Z7
-	VMOVAPS      Z6, Z6
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD constants<>+488(SB), Z7
-	VMOVAPS      Z6, Z6
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD constants<>+496(SB), Z7
-	VMOVAPS      Z6, Z6
-	VFMADD213PD  Z7, Z3, Z6
-	VMULPD       Z3, Z3, Z7
-	VMOVAPS      Z6, Z6
-	VFMADD213PD  Z3, Z7, Z6
-	VBROADCASTSD constants<>+504(SB), Z3
-	VADDPD       Z3, Z6, Z3
-	VSCALEFPD    Z5, Z3, Z3
-	VCMPPD       $0x11, Z2, Z1, K2
-	VBROADCASTSD constants<>+8(SB), Z1
-	VBLENDMPD    Z1, Z3, K2, Z4
-	VMOVUPD.Z    (CX)(SI*8), K1, Z1
-	VMOVAPS      Z4, Z2
-	VFNMADD213PD Z1, Z0, Z2
-	VMOVUPD      Z2, K1, (AX)(SI*8)
+	MOVQ         $-1, R10
+	BZHIQ        R8, R10, R10
+	KMOVW        R10, K1
+	VMOVUPD.Z    (SI)(R9*8), K1, Z5
+	VBROADCASTSD constants<>+1232(SB), Z6
+	VMAXPD       Z5, Z6, Z7
+	VBROADCASTSD constants<>+368(SB), Z8
+	VMAXPD       Z7, Z8, Z7
+	VBROADCASTSD constants<>+376(SB), Z8
+	VMINPD       Z7, Z8, Z7
+	VBROADCASTSD constants<>+384(SB), Z8
+	VBROADCASTSD constants<>+392(SB), Z9
+	VMOVAPS      Z7, Z10
+	VFMADD213PD  Z8, Z9, Z10
+	VSUBPD       Z8, Z10, Z8
+	VBROADCASTSD constants<>+400(SB), Z9
+	VBROADCASTSD constants<>+408(SB), Z10
+	VMOVAPS      Z8, Z11
+	VFNMADD213PD Z7, Z10, Z11
+	VMOVAPS      Z8, Z7
+	VFNMADD213PD Z11, Z9, Z7
+	VBROADCASTSD constants<>+416(SB), Z9
+	VBROADCASTSD constants<>+424(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constants<>+432(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constants<>+440(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constants<>+448(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constants<>+456(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constants<>+464(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constants<>+472(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constants<>+480(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constants<>+488(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constants<>+496(SB), Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z10, Z7, Z9
+	VMULPD       Z7, Z7, Z10
+	VMOVAPS      Z9, Z9
+	VFMADD213PD  Z7, Z10, Z9
+	VBROADCASTSD constants<>+504(SB), Z7
+	VADDPD       Z7, Z9, Z7
+	VSCALEFPD    Z8, Z7, Z7
+	VCMPPD       $0x11, Z6, Z5, K2
+	VBROADCASTSD constants<>+8(SB), Z5
+	VBLENDMPD    Z5, Z7, K2, Z4
+	VMOVUPD.Z    (BX)(R9*8), K1, Z5
+	VMOVAPS      Z4, Z6
+	VFNMADD213PD Z5, Z0, Z6
+	VMOVUPD      Z6, K1, (DX)(R9*8)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*8), DX
+	LEAQ (BX)(AX*8), BX
+	LEAQ (SI)(AX*8), SI
+	ADDQ $0x50, CX
+	SUBQ $0x01, DI
+	JG   row
 	VZEROUPPER
 	RET
 
-// func exponentialsFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func exponentialsFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·exponentialsFloat64AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         k+40(FP), DX
-	VMOVSD       (DX), X0
+TEXT ·exponentialsFloat64AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ rows+40(FP), SI
+
+row:
+	VMOVSD       (CX), X0
 	VBROADCASTSD X0, Z0
-	VMOVSD       8(DX), X6
+	VMOVSD       8(CX), X6
 	VBROADCASTSD X6, Z6
 	VBROADCASTSD constants<>+8(SB), Z7
 	VBROADCASTSD constants<>+8(SB), Z8
-	MOVQ         n+32(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x10
+	MOVQ         n+32(FP), DI
+	XORQ         R8, R8
+	CMPQ         DI, $0x10
 	JL           severalDone
 
 several:
-	VMOVUPS      (CX)(BX*8), Z9
-	VMOVUPS      64(CX)(BX*8), Z10
+	VMOVUPS      (BX)(R8*8), Z9
+	VMOVUPS      64(BX)(R8*8), Z10
 	VSUBPD       Z0, Z9, Z9
 	VSUBPD       Z0, Z10, Z10
 	VBROADCASTSD constants<>+1232(SB), Z11
@@ -29481,194 +29837,202 @@ several:
 	VBLENDMPD    Z9, Z12, K2, Z2
 	VMULPD       Z6, Z1, Z9
 	VMULPD       Z6, Z2, Z10
-	VMOVUPS      Z9, (AX)(BX*8)
-	VMOVUPS      Z10, 64(AX)(BX*8)
+	VMOVUPS      Z9, (DX)(R8*8)
+	VMOVUPS      Z10, 64(DX)(R8*8)
 	VADDPD       Z9, Z7, Z7
 	VADDPD       Z10, Z8, Z8
 	VMOVAPS      Z7, Z7
 	VMOVAPS      Z8, Z8
-	ADDQ         $0x10, BX
-	SUBQ         $0x10, DX
-	CMPQ         DX, $0x10
+	ADDQ         $0x10, R8
+	SUBQ         $0x10, DI
+	CMPQ         DI, $0x10
 	JGE          several
 
 severalDone:
-	CMPQ DX, $0x08
+	CMPQ DI, $0x08
 	JL   singleDone
 
 single:
-	VMOVUPS      (CX)(BX*8), Z1
-	VSUBPD       Z0, Z1, Z1
-	VBROADCASTSD constants<>+1232(SB), Z2
-	VMAXPD       Z1, Z2, Z9
-	VBROADCASTSD constants<>+368(SB), Z10
-	VMAXPD       Z9, Z10, Z9
-	VBROADCASTSD constants<>+376(SB), Z10
-	VMINPD       Z9, Z10, Z9
-	VBROADCASTSD constants<>+384(SB), Z10
-	VBROADCASTSD constants<>+392(SB), Z11
-	VMOVAPS      Z9, Z12
-	VFMADD213PD  Z10, Z11, Z12
-	VSUBPD       Z10, Z12, Z10
-	VBROADCASTSD constants<>+400(SB), Z11
-	VBROADCASTSD constants<>+408(SB), Z12
-	VMOVAPS      Z10, Z13
-	VFNMADD213PD Z9, Z12, Z13
-	VMOVAPS      Z10, Z9
-	VFNMADD213PD Z13, Z11, Z9
-	VBROADCASTSD constants<>+416(SB), Z11
-	VBROADCASTSD constants<>+424(SB), Z12
-	VMOVAPS      Z11, Z11
-	VFMADD213PD  Z12, Z9, Z11
-	VBROADCASTSD constants<>+432(SB), Z12
-	VMOVAPS      Z11, Z11
-	VFMADD213PD  Z12, Z9, Z11
-	VBROADCASTSD constants<>+440(SB), Z12
-	VMOVAPS      Z11, Z11
-	VFMADD213PD  Z12, Z9, Z11
-	VBROADCASTSD constants<>+448(SB), Z12
-	VMOVAPS      Z11, Z11
-	VFMADD213PD  Z12, Z9, Z11
-	VBROADCASTSD constants<>+456(SB), Z12
-	VMOVAPS      Z11, Z11
-	VFMADD213PD  Z12, Z9, Z11
-	VBROADCASTSD constants<>+464(SB), Z12
-	VMOVAPS      Z11, Z11
-	VFMADD213PD  Z12, Z9, Z11
-	VBROADCASTSD constants<>+472(SB), Z12
-	VMOVAPS      Z11, Z11
-	VFMADD213PD  Z12, Z9, Z11
-	VBROADCASTSD constants<>+480(SB), Z12
-	VMOVAPS      Z11, Z11
-	VFMADD213PD  Z12, Z9, Z11
-	VBROADCASTSD constants<>+488(SB), Z12
-	VMOVAPS      Z11, Z11
-	VFMADD213PD  Z12, Z9, Z11
-	VBROADCASTSD constants<>+496(SB), Z12
-	VMOVAPS      Z11, Z11
-	VFMADD213PD  Z12, Z9, Z11
-	VMULPD       Z9, Z9, Z12
-	VMOVAPS      Z11, Z11
-	VFMADD213PD  Z9, Z12, Z11
-	VBROADCASTSD constants<>+504(SB), Z9
-	VADDPD       Z9, Z11, Z9
-	VSCALEFPD    Z10, Z9, Z9
-	VCMPPD       $0x11, Z2, Z1, K1
-	VBROADCASTSD constants<>+8(SB), Z1
-	VBLENDMPD    Z1, Z9, K1, Z3
-	VMULPD       Z6, Z3, Z1
-	VMOVUPS      Z1, (AX)(BX*8)
-	VADDPD       Z1, Z7, Z1
-	VMOVAPS      Z1, Z7
-	ADDQ         $0x08, BX
-	SUBQ         $0x08, DX
-	CMPQ         DX, $0x08
+	VMOVUPS      (BX)(R8*8), Z9
+	VSUBPD       Z0, Z9, Z9
+	VBROADCASTSD constants<>+1232(SB), Z10
+	VMAXPD       Z9, Z10, Z11
+	VBROADCASTSD constants<>+368(SB), Z12
+	VMAXPD       Z11, Z12, Z11
+	VBROADCASTSD constants<>+376(SB), Z12
+	VMINPD       Z11, Z12, Z11
+	VBROADCASTSD constants<>+384(SB), Z12
+	VBROADCASTSD constants<>+392(SB), Z13
+	VMOVAPS      Z11, Z14
+	VFMADD213PD  Z12, Z13, Z14
+	VSUBPD       Z12, Z14, Z12
+	VBROADCASTSD constants<>+400(SB), Z13
+	VBROADCASTSD constants<>+408(SB), Z14
+	VMOVAPS      Z12, Z15
+	VFNMADD213PD Z11, Z14, Z15
+	VMOVAPS      Z12, Z11
+	VFNMADD213PD Z15, Z13, Z11
+	VBROADCASTSD constants<>+416(SB), Z13
+	VBROADCASTSD constants<>+424(SB), Z14
+	VMOVAPS      Z13, Z13
+	VFMADD213PD  Z14, Z11, Z13
+	VBROADCASTSD constants<>+432(SB), Z14
+	VMOVAPS      Z13, Z13
+	VFMADD213PD  Z14, Z11, Z13
+	VBROADCASTSD constants<>+440(SB), Z14
+	VMOVAPS      Z13, Z13
+	VFMADD213PD  Z14, Z11, Z13
+	VBROADCASTSD constants<>+448(SB), Z14
+	VMOVAPS      Z13, Z13
+	VFMADD213PD  Z14, Z11, Z13
+	VBROADCASTSD constants<>+456(SB), Z14
+	VMOVAPS      Z13, Z13
+	VFMADD213PD  Z14, Z11, Z13
+	VBROADCASTSD constants<>+464(SB), Z14
+	VMOVAPS      Z13, Z13
+	VFMADD213PD  Z14, Z11, Z13
+	VBROADCASTSD constants<>+472(SB), Z14
+	VMOVAPS      Z13, Z13
+	VFMADD213PD  Z14, Z11, Z13
+	VBROADCASTSD constants<>+480(SB), Z14
+	VMOVAPS      Z13, Z13
+	VFMADD213PD  Z14, Z11, Z13
+	VBROADCASTSD constants<>+488(SB), Z14
+	VMOVAPS      Z13, Z13
+	VFMADD213PD  Z14, Z11, Z13
+	VBROADCASTSD constants<>+496(SB), Z14
+	VMOVAPS      Z13, Z13
+	VFMADD213PD  Z14, Z11, Z13
+	VMULPD       Z11, Z11, Z14
+	VMOVAPS      Z13, Z13
+	VFMADD213PD  Z11, Z14, Z13
+	VBROADCASTSD constants<>+504(SB), Z11
+	VADDPD       Z11, Z13, Z11
+	VSCALEFPD    Z12, Z11, Z11
+	VCMPPD       $0x11, Z10, Z9, K1
+	VBROADCASTSD constants<>+8(SB), Z9
+	VBLENDMPD    Z9, Z11, K1, Z3
+	VMULPD       Z6, Z3, Z9
+	VMOVUPS      Z9, (DX)(R8*8)
+	VADDPD       Z9, Z7, Z7
+	VMOVAPS      Z7, Z7
+	ADDQ         $0x08, R8
+	SUBQ         $0x08, DI
+	CMPQ         DI, $0x08
 	JGE          single
 
 singleDone:
-	TESTQ        DX, DX
+	TESTQ        DI, DI
 	JZ           done
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, SI
-	KMOVW        SI, K1
-	VMOVUPD.Z    (CX)(BX*8), K1, Z1
-	VSUBPD       Z0, Z1, Z0
-	VBROADCASTSD constants<>+1232(SB), Z1
-	VMAXPD       Z0, Z1, Z2
-	VBROADCASTSD constants<>+368(SB), Z3
-	VMAXPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+376(SB), Z3
-	VMINPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+384(SB), Z3
-	VBROADCASTSD constants<>+392(SB), Z9
-	VMOVAPS      Z2, Z10
-	VFMADD213PD  Z3, Z9, Z10
-	VSUBPD       Z3, Z10, Z3
-	VBROADCASTSD constants<>+400(SB), Z9
-	VBROADCASTSD constants<>+408(SB), Z10
-	VMOVAPS      Z3, Z11
-	VFNMADD213PD Z2, Z10, Z11
-	VMOVAPS      Z3, Z2
-	VFNMADD213PD Z11, Z9, Z2
-	VBROADCASTSD constants<>+416(SB), Z9
-	VBROADCASTSD constants<>+424(SB), Z10
-	VMOVAPS      Z9, Z9
-	VFMADD213PD  Z10, Z2, Z9
-	VBROADCASTSD constants<>+432(SB), Z10
-	VMOVAPS      Z9, Z9
-	VFMADD213PD  Z10, Z2, Z9
-	VBROADCASTSD constants<>+440(SB), Z10
-	VMOVAPS      Z9, Z9
-	VFMADD213PD  Z10, Z2, Z9
-	VBROADCASTSD constants<>+448(SB), Z10
-	VMOVAPS      Z9, Z9
-	VFMADD213PD  Z10, Z2, Z9
-	VBROADCASTSD constants<>+456(SB), Z10
-	VMOVAPS      Z9, Z9
-	VFMADD213PD  Z10, Z2, Z9
-	VBROADCASTSD constants<>+464(SB), Z10
-	VMOVAPS      Z9, Z9
-	VFMADD213PD  Z10, Z2, Z9
-	VBROADCASTSD constants<>+472(SB), Z10
-	VMOVAPS      Z9, Z9
-	VFMADD213PD  Z10, Z2, Z9
-	VBROADCASTSD constants<>+480(SB), Z10
-	VMOVAPS      Z9, Z9
-	VFMADD213PD  Z10, Z2, Z9
-	VBROADCASTSD constants<>+488(SB), Z10
-	VMOVAPS      Z9, Z9
-	VFMADD213PD  Z10, Z2, Z9
-	VBROADCASTSD constants<>+496(SB), Z10
-	VMOVAPS      Z9, Z9
-	VFMADD213PD  Z10, Z2, Z9
-	VMULPD       Z2, Z2, Z10
-	VMOVAPS      Z9, Z9
-	VFMADD213PD  Z2, Z10, Z9
-	VBROADCASTSD constants<>+504(SB), Z2
-	VADDPD       Z2, Z9, Z2
-	VSCALEFPD    Z3, Z2, Z2
-	VCMPPD       $0x11, Z1, Z0, K2
+	MOVQ         $-1, R9
+	BZHIQ        DI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPD.Z    (BX)(R8*8), K1, Z9
+	VSUBPD       Z0, Z9, Z0
+	VBROADCASTSD constants<>+1232(SB), Z9
+	VMAXPD       Z0, Z9, Z10
+	VBROADCASTSD constants<>+368(SB), Z11
+	VMAXPD       Z10, Z11, Z10
+	VBROADCASTSD constants<>+376(SB), Z11
+	VMINPD       Z10, Z11, Z10
+	VBROADCASTSD constants<>+384(SB), Z11
+	VBROADCASTSD constants<>+392(SB), Z12
+	VMOVAPS      Z10, Z13
+	VFMADD213PD  Z11, Z12, Z13
+	VSUBPD       Z11, Z13, Z11
+	VBROADCASTSD constants<>+400(SB), Z12
+	VBROADCASTSD constants<>+408(SB), Z13
+	VMOVAPS      Z11, Z14
+	VFNMADD213PD Z10, Z13, Z14
+	VMOVAPS      Z11, Z10
+	VFNMADD213PD Z14, Z12, Z10
+	VBROADCASTSD constants<>+416(SB), Z12
+	VBROADCASTSD constants<>+424(SB), Z13
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z10, Z12
+	VBROADCASTSD constants<>+432(SB), Z13
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z10, Z12
+	VBROADCASTSD constants<>+440(SB), Z13
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z10, Z12
+	VBROADCASTSD constants<>+448(SB), Z13
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z10, Z12
+	VBROADCASTSD constants<>+456(SB), Z13
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z10, Z12
+	VBROADCASTSD constants<>+464(SB), Z13
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z10, Z12
+	VBROADCASTSD constants<>+472(SB), Z13
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z10, Z12
+	VBROADCASTSD constants<>+480(SB), Z13
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z10, Z12
+	VBROADCASTSD constants<>+488(SB), Z13
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z10, Z12
+	VBROADCASTSD constants<>+496(SB), Z13
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z13, Z10, Z12
+	VMULPD       Z10, Z10, Z13
+	VMOVAPS      Z12, Z12
+	VFMADD213PD  Z10, Z13, Z12
+	VBROADCASTSD constants<>+504(SB), Z10
+	VADDPD       Z10, Z12, Z10
+	VSCALEFPD    Z11, Z10, Z10
+	VCMPPD       $0x11, Z9, Z0, K2
 	VBROADCASTSD constants<>+8(SB), Z0
-	VBLENDMPD    Z0, Z2, K2, Z4
+	VBLENDMPD    Z0, Z10, K2, Z4
 	VMULPD       Z6, Z4, Z0
-	VMOVUPD      Z0, K1, (AX)(BX*8)
-	VBROADCASTSD constants<>+8(SB), Z1
-	VBLENDMPD    Z0, Z1, K1, Z5
+	VMOVUPD      Z0, K1, (DX)(R8*8)
+	VBROADCASTSD constants<>+8(SB), Z6
+	VBLENDMPD    Z0, Z6, K1, Z5
 	VADDPD       Z5, Z7, Z0
 	VMOVAPS      Z0, Z7
 
 done:
 	VADDPD     Z8, Z7, Z0
-	VSHUFF64X2 $0x4e, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, x+48(FP)
-	MOVQ       $0x00000000, y+56(FP)
+	VSHUFF64X2 $0x4e, Z0, Z0, Z6
+	VADDPD     Z6, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z6
+	VADDPD     Z6, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z6
+	VADDPD     Z6, Z0, Z0
+	VMOVSD     X0, 56(CX)
+	LEAQ       (DX)(AX*8), DX
+	LEAQ       (BX)(AX*8), BX
+	ADDQ       $0x50, CX
+	SUBQ       $0x01, SI
+	JG         row
 	VZEROUPPER
 	RET
 
-// func momentsFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func momentsFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·momentsFloat64AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         k+40(FP), CX
+TEXT ·momentsFloat64AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ rows+40(FP), BX
+
+row:
 	VMOVSD       (CX), X0
 	VBROADCASTSD X0, Z0
 	VBROADCASTSD constants<>+8(SB), Z3
 	VBROADCASTSD constants<>+8(SB), Z4
 	VBROADCASTSD constants<>+8(SB), Z5
 	VBROADCASTSD constants<>+8(SB), Z6
-	MOVQ         n+32(FP), CX
-	XORQ         DX, DX
-	CMPQ         CX, $0x10
+	MOVQ         n+32(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x10
 	JL           severalDone
 
 several:
-	VMOVUPS (AX)(DX*8), Z7
-	VMOVUPS 64(AX)(DX*8), Z8
+	VMOVUPS (DX)(DI*8), Z7
+	VMOVUPS 64(DX)(DI*8), Z8
 	VSUBPD  Z0, Z7, Z7
 	VSUBPD  Z0, Z8, Z8
 	VADDPD  Z7, Z3, Z3
@@ -29681,177 +30045,192 @@ several:
 	VADDPD  Z8, Z6, Z6
 	VMOVAPS Z5, Z5
 	VMOVAPS Z6, Z6
-	ADDQ    $0x10, DX
-	SUBQ    $0x10, CX
-	CMPQ    CX, $0x10
+	ADDQ    $0x10, DI
+	SUBQ    $0x10, SI
+	CMPQ    SI, $0x10
 	JGE     several
-
-severalDone:
-	CMPQ CX, $0x08
-	JL   singleDone
-
-single:
-	VMOVUPS (AX)(DX*8), Z7
-	VSUBPD  Z0, Z7, Z7
-	VADDPD  Z7, Z3, Z3
-	VMOVAPS Z3, Z3
-	VMULPD  Z7, Z7, Z7
-	VADDPD  Z7, Z5, Z5
-	VMOVAPS Z5, Z5
-	ADDQ    $0x08, DX
-	SUBQ    $0x08, CX
-	CMPQ    CX, $0x08
-	JGE     single
-
-singleDone:
-	TESTQ        CX, CX
-	JZ           done
-	MOVQ         $-1, BX
-	BZHIQ        CX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPD.Z    (AX)(DX*8), K1, Z7
-	VSUBPD       Z0, Z7, Z0
-	VBROADCASTSD constants<>+8(SB), Z7
-	VBLENDMPD    Z0, Z7, K1, Z1
-	VADDPD       Z1, Z3, Z1
-	VMOVAPS      Z1, Z3
-	VMULPD       Z0, Z0, Z0
-	VBROADCASTSD constants<>+8(SB), Z1
-	VBLENDMPD    Z0, Z1, K1, Z2
-	VADDPD       Z2, Z5, Z0
-	VMOVAPS      Z0, Z5
-
-done:
-	VADDPD     Z4, Z3, Z0
-	VSHUFF64X2 $0x4e, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, x+48(FP)
-	VADDPD     Z6, Z5, Z0
-	VSHUFF64X2 $0x4e, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, y+56(FP)
-	VZEROUPPER
-	RET
-
-// func normalizeFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·normalizeFloat64AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         d+24(FP), BX
-	MOVQ         k+40(FP), SI
-	VMOVSD       (SI), X0
-	VBROADCASTSD X0, Z0
-	VMOVSD       8(SI), X1
-	VBROADCASTSD X1, Z1
-	MOVQ         n+32(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x10
-	JL           severalDone
-
-several:
-	VMOVUPS     (CX)(DI*8), Z2
-	VMOVUPS     64(CX)(DI*8), Z3
-	VSUBPD      Z0, Z2, Z2
-	VSUBPD      Z0, Z3, Z3
-	VMULPD      Z1, Z2, Z2
-	VMULPD      Z1, Z3, Z3
-	VMOVUPS     (DX)(DI*8), Z4
-	VMOVUPS     64(DX)(DI*8), Z5
-	VMOVUPS     (BX)(DI*8), Z6
-	VMOVUPS     64(BX)(DI*8), Z7
-	VMOVAPS     Z2, Z2
-	VFMADD213PD Z6, Z4, Z2
-	VMOVAPS     Z3, Z3
-	VFMADD213PD Z7, Z5, Z3
-	VMOVUPS     Z2, (AX)(DI*8)
-	VMOVUPS     Z3, 64(AX)(DI*8)
-	ADDQ        $0x10, DI
-	SUBQ        $0x10, SI
-	CMPQ        SI, $0x10
-	JGE         several
 
 severalDone:
 	CMPQ SI, $0x08
 	JL   singleDone
 
 single:
-	VMOVUPS     (CX)(DI*8), Z2
-	VSUBPD      Z0, Z2, Z2
-	VMULPD      Z1, Z2, Z2
-	VMOVUPS     (DX)(DI*8), Z3
-	VMOVUPS     (BX)(DI*8), Z4
-	VMOVAPS     Z2, Z2
-	VFMADD213PD Z4, Z3, Z2
-	VMOVUPS     Z2, (AX)(DI*8)
-	ADDQ        $0x08, DI
-	SUBQ        $0x08, SI
-	CMPQ        SI, $0x08
-	JGE         single
+	VMOVUPS (DX)(DI*8), Z7
+	VSUBPD  Z0, Z7, Z7
+	VADDPD  Z7, Z3, Z3
+	VMOVAPS Z3, Z3
+	VMULPD  Z7, Z7, Z7
+	VADDPD  Z7, Z5, Z5
+	VMOVAPS Z5, Z5
+	ADDQ    $0x08, DI
+	SUBQ    $0x08, SI
+	CMPQ    SI, $0x08
+	JGE     single
 
 singleDone:
-	TESTQ       SI, SI
-	JZ          done
-	MOVQ        $-1, R8
-	BZHIQ       SI, R8, R8
-	KMOVW       R8, K1
-	VMOVUPD.Z   (CX)(DI*8), K1, Z2
-	VSUBPD      Z0, Z2, Z0
-	VMULPD      Z1, Z0, Z0
-	VMOVUPD.Z   (DX)(DI*8), K1, Z1
-	VMOVUPD.Z   (BX)(DI*8), K1, Z2
-	VMOVAPS     Z0, Z0
-	VFMADD213PD Z2, Z1, Z0
-	VMOVUPD     Z0, K1, (AX)(DI*8)
+	TESTQ        SI, SI
+	JZ           done
+	MOVQ         $-1, R8
+	BZHIQ        SI, R8, R8
+	KMOVW        R8, K1
+	VMOVUPD.Z    (DX)(DI*8), K1, Z7
+	VSUBPD       Z0, Z7, Z0
+	VBROADCASTSD constants<>+8(SB), Z7
+	VBLENDMPD    Z0, Z7, K1, Z1
+	VADDPD       Z1, Z3, Z3
+	VMOVAPS      Z3, Z3
+	VMULPD       Z0, Z0, Z0
+	VBROADCASTSD constants<>+8(SB), Z7
+	VBLENDMPD    Z0, Z7, K1, Z2
+	VADDPD       Z2, Z5, Z0
+	VMOVAPS      Z0, Z5
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	VADDPD     Z4, Z3, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z3
+	VADDPD     Z3, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z3
+	VADDPD     Z3, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z3
+	VADDPD     Z3, Z0, Z0
+	VMOVSD     X0, 56(CX)
+	VADDPD     Z6, Z5, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z3
+	VADDPD     Z3, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z3
+	VADDPD     Z3, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z3
+	VADDPD     Z3, Z0, Z0
+	VMOVSD     X0, 64(CX)
+	LEAQ       (DX)(AX*8), DX
+	ADDQ       $0x50, CX
+	SUBQ       $0x01, BX
+	JG         row
 	VZEROUPPER
 	RET
 
-// func normalizeSumsFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func normalizeFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·normalizeSumsFloat64AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         k+40(FP), BX
-	VMOVSD       (BX), X0
+TEXT ·normalizeFloat64AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ d+24(FP), DI
+	MOVQ rows+40(FP), R8
+
+row:
+	VMOVSD       (CX), X0
 	VBROADCASTSD X0, Z0
-	VMOVSD       8(BX), X3
+	VMOVSD       8(CX), X1
+	VBROADCASTSD X1, Z1
+	MOVQ         n+32(FP), R9
+	XORQ         R10, R10
+	CMPQ         R9, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS     (BX)(R10*8), Z2
+	VMOVUPS     64(BX)(R10*8), Z3
+	VSUBPD      Z0, Z2, Z2
+	VSUBPD      Z0, Z3, Z3
+	VMULPD      Z1, Z2, Z2
+	VMULPD      Z1, Z3, Z3
+	VMOVUPS     (SI)(R10*8), Z4
+	VMOVUPS     64(SI)(R10*8), Z5
+	VMOVUPS     (DI)(R10*8), Z6
+	VMOVUPS     64(DI)(R10*8), Z7
+	VMOVAPS     Z2, Z2
+	VFMADD213PD Z6, Z4, Z2
+	VMOVAPS     Z3, Z3
+	VFMADD213PD Z7, Z5, Z3
+	VMOVUPS     Z2, (DX)(R10*8)
+	VMOVUPS     Z3, 64(DX)(R10*8)
+	ADDQ        $0x10, R10
+	SUBQ        $0x10, R9
+	CMPQ        R9, $0x10
+	JGE         several
+
+severalDone:
+	CMPQ R9, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS     (BX)(R10*8), Z2
+	VSUBPD      Z0, Z2, Z2
+	VMULPD      Z1, Z2, Z2
+	VMOVUPS     (SI)(R10*8), Z3
+	VMOVUPS     (DI)(R10*8), Z4
+	VMOVAPS     Z2, Z2
+	VFMADD213PD Z4, Z3, Z2
+	VMOVUPS     Z2, (DX)(R10*8)
+	ADDQ        $0x08, R10
+	SUBQ        $0x08, R9
+	CMPQ        R9, $0x08
+	JGE         single
+
+singleDone:
+	TESTQ       R9, R9
+	JZ          done
+	MOVQ        $-1, R11
+	BZHIQ       R9, R11, R11
+	KMOVW       R11, K1
+	VMOVUPD.Z   (BX)(R10*8), K1, Z2
+	VSUBPD      Z0, Z2, Z0
+	VMULPD      Z1, Z0, Z0
+	VMOVUPD.Z   (SI)(R10*8), K1, Z1
+	VMOVUPD.Z   (DI)(R10*8), K1, Z2
+	VMOVAPS     Z0, Z0
+	VFMADD213PD Z2, Z1, Z0
+	VMOVUPD     Z0, K1, (DX)(R10*8)
+
+done:
+	LEAQ (DX)(AX*8), DX
+	LEAQ (BX)(AX*8), BX
+	ADDQ $0x50, CX
+	SUBQ $0x01, R8
+	JG   row
+	VZEROUPPER
+	RET
+
+// func normalizeSumsFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·normalizeSumsFloat64AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ rows+40(FP), DI
+
+row:
+	VMOVSD       (CX), X0
+	VBROADCASTSD X0, Z0
+	VMOVSD       8(CX), X3
 	VBROADCASTSD X3, Z3
 	VBROADCASTSD constants<>+8(SB), Z4
 	VBROADCASTSD constants<>+8(SB), Z5
 	VBROADCASTSD constants<>+8(SB), Z6
 	VBROADCASTSD constants<>+8(SB), Z7
-	MOVQ         n+32(FP), BX
-	XORQ         SI, SI
-	CMPQ         BX, $0x10
+	MOVQ         n+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x10
 	JL           severalDone
 
 several:
-	VMOVUPS (AX)(SI*8), Z8
-	VMOVUPS 64(AX)(SI*8), Z9
-	VMOVUPS (DX)(SI*8), Z10
-	VMOVUPS 64(DX)(SI*8), Z11
+	VMOVUPS (DX)(R9*8), Z8
+	VMOVUPS 64(DX)(R9*8), Z9
+	VMOVUPS (SI)(R9*8), Z10
+	VMOVUPS 64(SI)(R9*8), Z11
 	VMULPD  Z10, Z8, Z8
 	VMULPD  Z11, Z9, Z9
 	VADDPD  Z8, Z4, Z4
 	VADDPD  Z9, Z5, Z5
 	VMOVAPS Z4, Z4
 	VMOVAPS Z5, Z5
-	VMOVUPS (CX)(SI*8), Z10
-	VMOVUPS 64(CX)(SI*8), Z11
+	VMOVUPS (BX)(R9*8), Z10
+	VMOVUPS 64(BX)(R9*8), Z11
 	VSUBPD  Z0, Z10, Z10
 	VSUBPD  Z0, Z11, Z11
 	VMULPD  Z3, Z10, Z10
@@ -29862,106 +30241,115 @@ several:
 	VADDPD  Z9, Z7, Z7
 	VMOVAPS Z6, Z6
 	VMOVAPS Z7, Z7
-	ADDQ    $0x10, SI
-	SUBQ    $0x10, BX
-	CMPQ    BX, $0x10
+	ADDQ    $0x10, R9
+	SUBQ    $0x10, R8
+	CMPQ    R8, $0x10
 	JGE     several
 
 severalDone:
-	CMPQ BX, $0x08
+	CMPQ R8, $0x08
 	JL   singleDone
 
 single:
-	VMOVUPS (AX)(SI*8), Z8
-	VMOVUPS (DX)(SI*8), Z9
+	VMOVUPS (DX)(R9*8), Z8
+	VMOVUPS (SI)(R9*8), Z9
 	VMULPD  Z9, Z8, Z8
 	VADDPD  Z8, Z4, Z4
 	VMOVAPS Z4, Z4
-	VMOVUPS (CX)(SI*8), Z9
+	VMOVUPS (BX)(R9*8), Z9
 	VSUBPD  Z0, Z9, Z9
 	VMULPD  Z3, Z9, Z9
 	VMULPD  Z9, Z8, Z8
 	VADDPD  Z8, Z6, Z6
 	VMOVAPS Z6, Z6
-	ADDQ    $0x08, SI
-	SUBQ    $0x08, BX
-	CMPQ    BX, $0x08
+	ADDQ    $0x08, R9
+	SUBQ    $0x08, R8
+	CMPQ    R8, $0x08
 	JGE     single
 
 singleDone:
-	TESTQ        BX, BX
+	TESTQ        R8, R8
 	JZ           done
-	MOVQ         $-1, DI
-	BZHIQ        BX, DI, DI
-	KMOVW        DI, K1
-	VMOVUPD.Z    (AX)(SI*8), K1, Z8
-	VMOVUPD.Z    (DX)(SI*8), K1, Z9
+	MOVQ         $-1, R10
+	BZHIQ        R8, R10, R10
+	KMOVW        R10, K1
+	VMOVUPD.Z    (DX)(R9*8), K1, Z8
+	VMOVUPD.Z    (SI)(R9*8), K1, Z9
 	VMULPD       Z9, Z8, Z8
 	VBROADCASTSD constants<>+8(SB), Z9
 	VBLENDMPD    Z8, Z9, K1, Z1
-	VADDPD       Z1, Z4, Z1
-	VMOVAPS      Z1, Z4
-	VMOVUPD.Z    (CX)(SI*8), K1, Z1
-	VSUBPD       Z0, Z1, Z0
+	VADDPD       Z1, Z4, Z4
+	VMOVAPS      Z4, Z4
+	VMOVUPD.Z    (BX)(R9*8), K1, Z9
+	VSUBPD       Z0, Z9, Z0
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z0, Z8, Z0
-	VBROADCASTSD constants<>+8(SB), Z1
-	VBLENDMPD    Z0, Z1, K1, Z2
+	VBROADCASTSD constants<>+8(SB), Z3
+	VBLENDMPD    Z0, Z3, K1, Z2
 	VADDPD       Z2, Z6, Z0
 	VMOVAPS      Z0, Z6
 
 done:
 	VADDPD     Z5, Z4, Z0
-	VSHUFF64X2 $0x4e, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, x+48(FP)
+	VSHUFF64X2 $0x4e, Z0, Z0, Z3
+	VADDPD     Z3, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z3
+	VADDPD     Z3, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z3
+	VADDPD     Z3, Z0, Z0
+	VMOVSD     X0, 56(CX)
 	VADDPD     Z7, Z6, Z0
-	VSHUFF64X2 $0x4e, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, y+56(FP)
+	VSHUFF64X2 $0x4e, Z0, Z0, Z3
+	VADDPD     Z3, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z3
+	VADDPD     Z3, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z3
+	VADDPD     Z3, Z0, Z0
+	VMOVSD     X0, 64(CX)
+	LEAQ       (DX)(AX*8), DX
+	LEAQ       (BX)(AX*8), BX
+	ADDQ       $0x50, CX
+	SUBQ       $0x01, DI
+	JG         row
 	VZEROUPPER
 	RET
 
-// func normalizeGradFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func normalizeGradFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·normalizeGradFloat64AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         d+24(FP), BX
-	MOVQ         k+40(FP), SI
-	VMOVSD       (SI), X0
+TEXT ·normalizeGradFloat64AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ d+24(FP), DI
+	MOVQ rows+40(FP), R8
+
+row:
+	VMOVSD       (CX), X0
 	VBROADCASTSD X0, Z0
-	VMOVSD       8(SI), X1
+	VMOVSD       8(CX), X1
 	VBROADCASTSD X1, Z1
-	VMOVSD       16(SI), X2
+	VMOVSD       16(CX), X2
 	VBROADCASTSD X2, Z2
-	VMOVSD       24(SI), X3
+	VMOVSD       24(CX), X3
 	VBROADCASTSD X3, Z3
-	MOVQ         n+32(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x10
+	MOVQ         n+32(FP), R9
+	XORQ         R10, R10
+	CMPQ         R9, $0x10
 	JL           severalDone
 
 several:
-	VMOVUPS      (CX)(DI*8), Z4
-	VMOVUPS      64(CX)(DI*8), Z5
-	VMOVUPS      (BX)(DI*8), Z6
-	VMOVUPS      64(BX)(DI*8), Z7
+	VMOVUPS      (BX)(R10*8), Z4
+	VMOVUPS      64(BX)(R10*8), Z5
+	VMOVUPS      (DI)(R10*8), Z6
+	VMOVUPS      64(DI)(R10*8), Z7
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z7, Z5, Z5
 	VSUBPD       Z2, Z4, Z4
 	VSUBPD       Z2, Z5, Z5
-	VMOVUPS      (DX)(DI*8), Z6
-	VMOVUPS      64(DX)(DI*8), Z7
+	VMOVUPS      (SI)(R10*8), Z6
+	VMOVUPS      64(SI)(R10*8), Z7
 	VSUBPD       Z0, Z6, Z6
 	VSUBPD       Z0, Z7, Z7
 	VMULPD       Z1, Z6, Z6
@@ -29972,304 +30360,332 @@ several:
 	VFNMADD213PD Z5, Z3, Z4
 	VMULPD       Z1, Z6, Z5
 	VMULPD       Z1, Z4, Z4
-	VMOVUPS      Z5, (AX)(DI*8)
-	VMOVUPS      Z4, 64(AX)(DI*8)
-	ADDQ         $0x10, DI
-	SUBQ         $0x10, SI
-	CMPQ         SI, $0x10
+	VMOVUPS      Z5, (DX)(R10*8)
+	VMOVUPS      Z4, 64(DX)(R10*8)
+	ADDQ         $0x10, R10
+	SUBQ         $0x10, R9
+	CMPQ         R9, $0x10
 	JGE          several
 
 severalDone:
-	CMPQ SI, $0x08
+	CMPQ R9, $0x08
 	JL   singleDone
 
 single:
-	VMOVUPS      (CX)(DI*8), Z4
-	VMOVUPS      (BX)(DI*8), Z5
+	VMOVUPS      (BX)(R10*8), Z4
+	VMOVUPS      (DI)(R10*8), Z5
 	VMULPD       Z5, Z4, Z4
 	VSUBPD       Z2, Z4, Z4
-	VMOVUPS      (DX)(DI*8), Z5
+	VMOVUPS      (SI)(R10*8), Z5
 	VSUBPD       Z0, Z5, Z5
 	VMULPD       Z1, Z5, Z5
 	VMOVAPS      Z5, Z5
 	VFNMADD213PD Z4, Z3, Z5
 	VMULPD       Z1, Z5, Z4
-	VMOVUPS      Z4, (AX)(DI*8)
-	ADDQ         $0x08, DI
-	SUBQ         $0x08, SI
-	CMPQ         SI, $0x08
+	VMOVUPS      Z4, (DX)(R10*8)
+	ADDQ         $0x08, R10
+	SUBQ         $0x08, R9
+	CMPQ         R9, $0x08
 	JGE          single
 
 singleDone:
-	TESTQ        SI, SI
+	TESTQ        R9, R9
 	JZ           done
-	MOVQ         $-1, R8
-	BZHIQ        SI, R8, R8
-	KMOVW        R8, K1
-	VMOVUPD.Z    (CX)(DI*8), K1, Z4
-	VMOVUPD.Z    (BX)(DI*8), K1, Z5
+	MOVQ         $-1, R11
+	BZHIQ        R9, R11, R11
+	KMOVW        R11, K1
+	VMOVUPD.Z    (BX)(R10*8), K1, Z4
+	VMOVUPD.Z    (DI)(R10*8), K1, Z5
 	VMULPD       Z5, Z4, Z4
 	VSUBPD       Z2, Z4, Z2
-	VMOVUPD.Z    (DX)(DI*8), K1, Z4
+	VMOVUPD.Z    (SI)(R10*8), K1, Z4
 	VSUBPD       Z0, Z4, Z0
 	VMULPD       Z1, Z0, Z0
 	VMOVAPS      Z0, Z0
 	VFNMADD213PD Z2, Z3, Z0
 	VMULPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (AX)(DI*8)
+	VMOVUPD      Z0, K1, (DX)(R10*8)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*8), DX
+	LEAQ (BX)(AX*8), BX
+	LEAQ (SI)(AX*8), SI
+	ADDQ $0x50, CX
+	SUBQ $0x01, R8
+	JG   row
 	VZEROUPPER
 	RET
 
-// func weightGradFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func weightGradFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·weightGradFloat64AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         d+24(FP), BX
-	MOVQ         k+40(FP), SI
-	VMOVSD       (SI), X0
+TEXT ·weightGradFloat64AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ d+24(FP), DI
+	MOVQ rows+40(FP), R8
+
+row:
+	VMOVSD       (CX), X0
 	VBROADCASTSD X0, Z0
-	VMOVSD       8(SI), X1
+	VMOVSD       8(CX), X1
 	VBROADCASTSD X1, Z1
-	MOVQ         n+32(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x10
+	MOVQ         n+32(FP), R9
+	XORQ         R10, R10
+	CMPQ         R9, $0x10
 	JL           severalDone
 
 several:
-	VMOVUPS     (DX)(DI*8), Z2
-	VMOVUPS     64(DX)(DI*8), Z3
-	VMOVUPS     (BX)(DI*8), Z4
-	VMOVUPS     64(BX)(DI*8), Z5
+	VMOVUPS     (SI)(R10*8), Z2
+	VMOVUPS     64(SI)(R10*8), Z3
+	VMOVUPS     (DI)(R10*8), Z4
+	VMOVUPS     64(DI)(R10*8), Z5
 	VSUBPD      Z0, Z4, Z4
 	VSUBPD      Z0, Z5, Z5
 	VMULPD      Z1, Z4, Z4
 	VMULPD      Z1, Z5, Z5
-	VMOVUPS     (AX)(DI*8), Z6
-	VMOVUPS     64(AX)(DI*8), Z7
+	VMOVUPS     (DX)(R10*8), Z6
+	VMOVUPS     64(DX)(R10*8), Z7
 	VMOVAPS     Z4, Z4
 	VFMADD213PD Z6, Z2, Z4
 	VMOVAPS     Z5, Z5
 	VFMADD213PD Z7, Z3, Z5
-	VMOVUPS     Z4, (AX)(DI*8)
-	VMOVUPS     Z5, 64(AX)(DI*8)
-	VMOVUPS     (CX)(DI*8), Z4
-	VMOVUPS     64(CX)(DI*8), Z5
+	VMOVUPS     Z4, (DX)(R10*8)
+	VMOVUPS     Z5, 64(DX)(R10*8)
+	VMOVUPS     (BX)(R10*8), Z4
+	VMOVUPS     64(BX)(R10*8), Z5
 	VADDPD      Z2, Z4, Z2
 	VADDPD      Z3, Z5, Z3
-	VMOVUPS     Z2, (CX)(DI*8)
-	VMOVUPS     Z3, 64(CX)(DI*8)
-	ADDQ        $0x10, DI
-	SUBQ        $0x10, SI
-	CMPQ        SI, $0x10
+	VMOVUPS     Z2, (BX)(R10*8)
+	VMOVUPS     Z3, 64(BX)(R10*8)
+	ADDQ        $0x10, R10
+	SUBQ        $0x10, R9
+	CMPQ        R9, $0x10
 	JGE         several
 
 severalDone:
-	CMPQ SI, $0x08
+	CMPQ R9, $0x08
 	JL   singleDone
 
 single:
-	VMOVUPS     (DX)(DI*8), Z2
-	VMOVUPS     (BX)(DI*8), Z3
+	VMOVUPS     (SI)(R10*8), Z2
+	VMOVUPS     (DI)(R10*8), Z3
 	VSUBPD      Z0, Z3, Z3
 	VMULPD      Z1, Z3, Z3
-	VMOVUPS     (AX)(DI*8), Z4
+	VMOVUPS     (DX)(R10*8), Z4
 	VMOVAPS     Z3, Z3
 	VFMADD213PD Z4, Z2, Z3
-	VMOVUPS     Z3, (AX)(DI*8)
-	VMOVUPS     (CX)(DI*8), Z3
+	VMOVUPS     Z3, (DX)(R10*8)
+	VMOVUPS     (BX)(R10*8), Z3
 	VADDPD      Z2, Z3, Z2
-	VMOVUPS     Z2, (CX)(DI*8)
-	ADDQ        $0x08, DI
-	SUBQ        $0x08, SI
-	CMPQ        SI, $0x08
+	VMOVUPS     Z2, (BX)(R10*8)
+	ADDQ        $0x08, R10
+	SUBQ        $0x08, R9
+	CMPQ        R9, $0x08
 	JGE         single
 
 singleDone:
-	TESTQ       SI, SI
+	TESTQ       R9, R9
 	JZ          done
-	MOVQ        $-1, R8
-	BZHIQ       SI, R8, R8
-	KMOVW       R8, K1
-	VMOVUPD.Z   (DX)(DI*8), K1, Z2
-	VMOVUPD.Z   (BX)(DI*8), K1, Z3
+	MOVQ        $-1, R11
+	BZHIQ       R9, R11, R11
+	KMOVW       R11, K1
+	VMOVUPD.Z   (SI)(R10*8), K1, Z2
+	VMOVUPD.Z   (DI)(R10*8), K1, Z3
 	VSUBPD      Z0, Z3, Z0
 	VMULPD      Z1, Z0, Z0
-	VMOVUPD.Z   (AX)(DI*8), K1, Z1
+	VMOVUPD.Z   (DX)(R10*8), K1, Z1
 	VMOVAPS     Z0, Z0
 	VFMADD213PD Z1, Z2, Z0
-	VMOVUPD     Z0, K1, (AX)(DI*8)
-	VMOVUPD.Z   (CX)(DI*8), K1, Z0
+	VMOVUPD     Z0, K1, (DX)(R10*8)
+	VMOVUPD.Z   (BX)(R10*8), K1, Z0
 	VADDPD      Z2, Z0, Z0
-	VMOVUPD     Z0, K1, (CX)(DI*8)
+	VMOVUPD     Z0, K1, (BX)(R10*8)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (SI)(AX*8), SI
+	LEAQ (DI)(AX*8), DI
+	ADDQ $0x50, CX
+	SUBQ $0x01, R8
+	JG   row
 	VZEROUPPER
 	RET
 
-// func combineFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func combineFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·combineFloat64AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         k+40(FP), BX
-	VMOVSD       (BX), X0
+TEXT ·combineFloat64AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ rows+40(FP), DI
+
+row:
+	VMOVSD       (CX), X0
 	VBROADCASTSD X0, Z0
-	VMOVSD       8(BX), X1
+	VMOVSD       8(CX), X1
 	VBROADCASTSD X1, Z1
-	MOVQ         n+32(FP), BX
-	XORQ         SI, SI
-	CMPQ         BX, $0x10
+	MOVQ         n+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x10
 	JL           severalDone
 
 several:
-	VMOVUPS     (CX)(SI*8), Z2
-	VMOVUPS     64(CX)(SI*8), Z3
-	VMOVUPS     (DX)(SI*8), Z4
-	VMOVUPS     64(DX)(SI*8), Z5
+	VMOVUPS     (BX)(R9*8), Z2
+	VMOVUPS     64(BX)(R9*8), Z3
+	VMOVUPS     (SI)(R9*8), Z4
+	VMOVUPS     64(SI)(R9*8), Z5
 	VMULPD      Z1, Z4, Z4
 	VMULPD      Z1, Z5, Z5
 	VMOVAPS     Z2, Z2
 	VFMADD213PD Z4, Z0, Z2
 	VMOVAPS     Z3, Z3
 	VFMADD213PD Z5, Z0, Z3
-	VMOVUPS     Z2, (AX)(SI*8)
-	VMOVUPS     Z3, 64(AX)(SI*8)
-	ADDQ        $0x10, SI
-	SUBQ        $0x10, BX
-	CMPQ        BX, $0x10
+	VMOVUPS     Z2, (DX)(R9*8)
+	VMOVUPS     Z3, 64(DX)(R9*8)
+	ADDQ        $0x10, R9
+	SUBQ        $0x10, R8
+	CMPQ        R8, $0x10
 	JGE         several
 
 severalDone:
-	CMPQ BX, $0x08
+	CMPQ R8, $0x08
 	JL   singleDone
 
 single:
-	VMOVUPS     (CX)(SI*8), Z2
-	VMOVUPS     (DX)(SI*8), Z3
+	VMOVUPS     (BX)(R9*8), Z2
+	VMOVUPS     (SI)(R9*8), Z3
 	VMULPD      Z1, Z3, Z3
 	VMOVAPS     Z2, Z2
 	VFMADD213PD Z3, Z0, Z2
-	VMOVUPS     Z2, (AX)(SI*8)
-	ADDQ        $0x08, SI
-	SUBQ        $0x08, BX
-	CMPQ        BX, $0x08
+	VMOVUPS     Z2, (DX)(R9*8)
+	ADDQ        $0x08, R9
+	SUBQ        $0x08, R8
+	CMPQ        R8, $0x08
 	JGE         single
 
 singleDone:
-	TESTQ       BX, BX
+	TESTQ       R8, R8
 	JZ          done
-	MOVQ        $-1, DI
-	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
-	VMOVUPD.Z   (CX)(SI*8), K1, Z2
-	VMOVUPD.Z   (DX)(SI*8), K1, Z3
+	MOVQ        $-1, R10
+	BZHIQ       R8, R10, R10
+	KMOVW       R10, K1
+	VMOVUPD.Z   (BX)(R9*8), K1, Z2
+	VMOVUPD.Z   (SI)(R9*8), K1, Z3
 	VMULPD      Z1, Z3, Z1
 	VMOVAPS     Z2, Z2
 	VFMADD213PD Z1, Z0, Z2
-	VMOVUPD     Z2, K1, (AX)(SI*8)
+	VMOVUPD     Z2, K1, (DX)(R9*8)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*8), DX
+	LEAQ (BX)(AX*8), BX
+	LEAQ (SI)(AX*8), SI
+	ADDQ $0x50, CX
+	SUBQ $0x01, DI
+	JG   row
 	VZEROUPPER
 	RET
 
-// func adamFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, k *[8]float64) (x float64, y float64)
+// func adamFloat64AVX512(a uintptr, b uintptr, c uintptr, d uintptr, n int, rows int, states uintptr)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·adamFloat64AVX512(SB), NOSPLIT, $0-64
-	MOVQ         a+0(FP), AX
-	MOVQ         b+8(FP), CX
-	MOVQ         c+16(FP), DX
-	MOVQ         d+24(FP), BX
-	MOVQ         k+40(FP), SI
-	VMOVSD       (SI), X0
+TEXT ·adamFloat64AVX512(SB), NOSPLIT, $0-56
+	MOVQ n+32(FP), AX
+	MOVQ states+48(FP), CX
+	MOVQ a+0(FP), DX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), SI
+	MOVQ d+24(FP), DI
+	MOVQ rows+40(FP), R8
+
+row:
+	VMOVSD       (CX), X0
 	VBROADCASTSD X0, Z0
-	VMOVSD       8(SI), X1
+	VMOVSD       8(CX), X1
 	VBROADCASTSD X1, Z1
-	VMOVSD       16(SI), X2
+	VMOVSD       16(CX), X2
 	VBROADCASTSD X2, Z2
-	VMOVSD       24(SI), X3
+	VMOVSD       24(CX), X3
 	VBROADCASTSD X3, Z3
-	VMOVSD       32(SI), X4
+	VMOVSD       32(CX), X4
 	VBROADCASTSD X4, Z4
-	VMOVSD       40(SI), X5
+	VMOVSD       40(CX), X5
 	VBROADCASTSD X5, Z5
-	VMOVSD       48(SI), X6
+	VMOVSD       48(CX), X6
 	VBROADCASTSD X6, Z6
-	MOVQ         n+32(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x08
+	MOVQ         n+32(FP), R9
+	XORQ         R10, R10
+	CMPQ         R9, $0x08
 	JL           singleDone
 
 single:
-	VMOVUPS      (AX)(DI*8), Z7
-	VMOVUPS      (CX)(DI*8), Z8
-	VMOVUPS      (BX)(DI*8), Z9
+	VMOVUPS      (DX)(R10*8), Z7
+	VMOVUPS      (BX)(R10*8), Z8
+	VMOVUPS      (DI)(R10*8), Z9
 	VMOVAPS      Z7, Z10
 	VFMADD213PD  Z9, Z0, Z10
 	VSUBPD       Z8, Z10, Z9
 	VMOVAPS      Z9, Z9
 	VFMADD213PD  Z8, Z1, Z9
 	VMULPD       Z3, Z10, Z8
-	VMOVUPS      (DX)(DI*8), Z11
+	VMOVUPS      (SI)(R10*8), Z11
 	VMULPD       Z2, Z11, Z11
 	VMOVAPS      Z8, Z8
 	VFMADD213PD  Z11, Z10, Z8
-	VMOVUPS      Z9, (CX)(DI*8)
-	VMOVUPS      Z8, (DX)(DI*8)
+	VMOVUPS      Z9, (BX)(R10*8)
+	VMOVUPS      Z8, (SI)(R10*8)
 	VSQRTPD      Z8, Z8
 	VADDPD       Z6, Z8, Z8
 	VDIVPD       Z8, Z9, Z8
 	VMULPD       Z4, Z7, Z7
 	VMOVAPS      Z8, Z8
 	VFNMADD213PD Z7, Z5, Z8
-	VMOVUPS      Z8, (AX)(DI*8)
-	ADDQ         $0x08, DI
-	SUBQ         $0x08, SI
-	CMPQ         SI, $0x08
+	VMOVUPS      Z8, (DX)(R10*8)
+	ADDQ         $0x08, R10
+	SUBQ         $0x08, R9
+	CMPQ         R9, $0x08
 	JGE          single
 
 singleDone:
-	TESTQ        SI, SI
+	TESTQ        R9, R9
 	JZ           done
-	MOVQ         $-1, R8
-	BZHIQ        SI, R8, R8
-	KMOVW        R8, K1
-	VMOVUPD.Z    (AX)(DI*8), K1, Z7
-	VMOVUPD.Z    (CX)(DI*8), K1, Z8
-	VMOVUPD.Z    (BX)(DI*8), K1, Z9
+	MOVQ         $-1, R11
+	BZHIQ        R9, R11, R11
+	KMOVW        R11, K1
+	VMOVUPD.Z    (DX)(R10*8), K1, Z7
+	VMOVUPD.Z    (BX)(R10*8), K1, Z8
+	VMOVUPD.Z    (DI)(R10*8), K1, Z9
 	VMOVAPS      Z7, Z10
 	VFMADD213PD  Z9, Z0, Z10
 	VSUBPD       Z8, Z10, Z0
 	VMOVAPS      Z0, Z0
 	VFMADD213PD  Z8, Z1, Z0
 	VMULPD       Z3, Z10, Z1
-	VMOVUPD.Z    (DX)(DI*8), K1, Z3
+	VMOVUPD.Z    (SI)(R10*8), K1, Z3
 	VMULPD       Z2, Z3, Z2
 	VMOVAPS      Z1, Z1
 	VFMADD213PD  Z2, Z10, Z1
-	VMOVUPD      Z0, K1, (CX)(DI*8)
-	VMOVUPD      Z1, K1, (DX)(DI*8)
+	VMOVUPD      Z0, K1, (BX)(R10*8)
+	VMOVUPD      Z1, K1, (SI)(R10*8)
 	VSQRTPD      Z1, Z1
 	VADDPD       Z6, Z1, Z1
 	VDIVPD       Z1, Z0, Z0
 	VMULPD       Z4, Z7, Z1
 	VMOVAPS      Z0, Z0
 	VFNMADD213PD Z1, Z5, Z0
-	VMOVUPD      Z0, K1, (AX)(DI*8)
+	VMOVUPD      Z0, K1, (DX)(R10*8)
 
 done:
-	MOVQ $0x00000000, x+48(FP)
-	MOVQ $0x00000000, y+56(FP)
+	LEAQ (DX)(AX*8), DX
+	LEAQ (BX)(AX*8), BX
+	LEAQ (SI)(AX*8), SI
+	LEAQ (DI)(AX*8), DI
+	ADDQ $0x50, CX
+	SUBQ $0x01, R8
+	JG   row
 	VZEROUPPER
 	RET
 

@@ -114,7 +114,11 @@ func (d *Device) Fold(dst, src device.Array, window device.Window) error {
 func (s *kernelSet) addGrid(w *workspace, dst, src grid, rows, cols int) {
 	switch patch, size := s.addPatch[src.dtype], src.dtype.Size(); {
 	case patch != nil && dst.col == 1 && cols <= patchCols:
-		patch(dst.data, dst.row*size, src.data, src.row*size, rows, cols)
+		// A load waits for a masked store that it overlaps, so short rows take turns.
+		turns := min(ceilDiv(cacheLine, dst.row*size), rows)
+		for i := range turns {
+			patch(dst.from(i, 0).data, turns*dst.row*size, src.from(i, 0).data, turns*src.row*size, ceilDiv(rows-i, turns), cols)
+		}
 	case src.dtype == device.Float32 && (patch == nil || dst.col > 1):
 		addElements[float32](dst, src, rows, cols)
 	case src.dtype == device.Float64 && (patch == nil || dst.col > 1):

@@ -79,7 +79,7 @@ import "github.com/gorepl/gorepl/internal/device"
 // function starts a function in assembly, and declares it in Go.
 func function(name, signature string) {
 	fmt.Fprintf(&declarations, "func %s%s\n", name, signature)
-	asm.TEXT(name, asm.NOSPLIT, "func"+strings.NewReplacer("ptr", "uintptr", "*tileArgs", tileArgs, "*scalars", "*[8]float64").Replace(signature))
+	asm.TEXT(name, asm.NOSPLIT, "func"+strings.NewReplacer("ptr", "uintptr", "*tileArgs", tileArgs, "*rowState", "uintptr").Replace(signature))
 }
 
 // install adds a statement to the installer of the current instruction set.

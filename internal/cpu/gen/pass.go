@@ -41,45 +41,53 @@ func (s *step) collect(i int, x value) {
 	}
 }
 
-// pass emits a passFunc. The portable function of the same name says what it is for.
-func (v vectors) pass(name string, runs, scalars int, total totalling, body func(s *step)) {
+// The layout of package cpu's rowState, which starts with the scalars.
+const (
+	totalsOffset = 7 * 8
+	stateBytes   = 10 * 8
+)
+
+// pass emits a passFunc. The portable function of the same name says what it is for. operands has
+// a letter for each, which is a capital if the rows share it.
+func (v vectors) pass(name, operands string, scalars int, total totalling, body func(s *step)) {
 	t := pick(v, float32s, float64s)
-	function(name+t.name+v.name, "(a, b, c, d ptr, n int, k *scalars) (x, y float64)")
+	function(name+t.name+v.name, "(a, b, c, d ptr, n, rows int, states *rowState)")
 	install("s.passes[%sPass][device.%s] = %[1]s%[2]s%[3]s", name, t.name, v.name)
-	s := step{total: total, totals: make([]value, total.count), runs: make([]operand.Mem, runs)}
-	for i := range s.runs {
-		s.runs[i].Base = argument("abcd"[i : i+1])
+	runs, n, state := make([]operand.Mem, len(operands)), argument("n"), argument("states")
+	for i := range runs {
+		runs[i].Base = argument("abcd"[i : i+1])
 	}
-	if scalars > 0 {
-		k := argument("k")
+	repeat("row", argument("rows"), 1, func() {
+		s := step{total: total, totals: make([]value, total.count), runs: runs}
 		for i := range scalars {
-			s.k = append(s.k, v.scalar(at(k, 8*i)))
+			s.k = append(s.k, v.scalar(at(state, 8*i)))
 		}
-	}
-	for i := range s.totals {
-		for range v.ways {
-			s.totals[i] = append(s.totals[i], v.number(total.identity)...)
+		for i := range s.totals {
+			for range v.ways {
+				s.totals[i] = append(s.totals[i], v.number(total.identity)...)
+			}
 		}
-	}
-	v.anyLength(argument("n"), func(v vectors, index reg.Register, mask value) {
-		s.vectors, s.mask = v, mask
-		for i := range s.runs {
-			s.runs[i] = s.runs[i].Idx(index, uint8(v.size))
+		v.anyLength(argument("n"), func(v vectors, index reg.Register, mask value) {
+			s.vectors, s.mask = v, mask
+			for i := range runs {
+				runs[i] = runs[i].Idx(index, uint8(v.size))
+			}
+			body(&s)
+		})
+		for i, ways := range s.totals {
+			result := low(v.across(ways, func(a, b value) value { return total.combine(v, a, b) })[0])
+			if v.size == 4 {
+				asm.VCVTSS2SD(result, result, result)
+			}
+			asm.VMOVSD(result, at(state, totalsOffset+8*i))
 		}
-		body(&s)
+		for i, run := range runs {
+			if operands[i] >= 'a' {
+				asm.LEAQ(run.Idx(n, uint8(v.size)), run.Base)
+			}
+		}
+		asm.ADDQ(operand.U8(stateBytes), state)
 	})
-	for i, name := range []string{"x", "y"} {
-		to := operand.NewParamAddr(name, 48+8*i)
-		if i >= total.count {
-			asm.MOVQ(operand.U32(0), to)
-			continue
-		}
-		result := low(v.across(s.totals[i], func(a, b value) value { return total.combine(v, a, b) })[0])
-		if v.size == 4 {
-			asm.VCVTSS2SD(result, result, result)
-		}
-		asm.VMOVSD(result, to)
-	}
 	leave()
 }
 
@@ -97,9 +105,9 @@ func passes(set isa, t dtype) {
 	v := vectors{set, t.size, 2}
 	softmaxPasses(v)
 	normalizePasses(v)
-	v.pass("combine", 3, 2, sums(0), func(s *step) { s.set(0, s.fma(s.get(1), s.k[0], s.mul(s.get(2), s.k[1]))) })
+	v.pass("combine", "wrr", 2, sums(0), func(s *step) { s.set(0, s.fma(s.get(1), s.k[0], s.mul(s.get(2), s.k[1]))) })
 	v.ways = 1 // the divider sets the pace
-	v.pass("adam", 4, 7, sums(0), func(s *step) {
+	v.pass("adam", "uuur", 7, sums(0), func(s *step) {
 		decay, rate1, beta2, rate2, shrink, size, eps := s.k[0], s.k[1], s.k[2], s.k[3], s.k[4], s.k[5], s.k[6]
 		param, mean := s.get(0), s.get(1)
 		g := s.fma(param, decay, s.get(3))
@@ -112,15 +120,15 @@ func passes(set isa, t dtype) {
 }
 
 func softmaxPasses(v vectors) {
-	v.pass("largest", 1, 0, totalling{1, math.Inf(-1), vectors.atLeast}, func(s *step) { s.collect(0, s.get(0)) })
-	v.pass("dot", 2, 0, sums(1), func(s *step) { s.collect(0, s.mul(s.get(0), s.get(1))) })
-	v.pass("affine", 2, 3, sums(0), func(s *step) { s.set(0, s.fma(s.sub(s.get(1), s.k[0]), s.k[1], s.k[2])) })
-	v.pass("softmaxGrad", 3, 1, sums(0), func(s *step) { s.set(0, s.mul(s.sub(s.get(1), s.k[0]), s.get(2))) })
+	v.pass("largest", "r", 0, totalling{1, math.Inf(-1), vectors.atLeast}, func(s *step) { s.collect(0, s.get(0)) })
+	v.pass("dot", "rr", 0, sums(1), func(s *step) { s.collect(0, s.mul(s.get(0), s.get(1))) })
+	v.pass("affine", "wr", 3, sums(0), func(s *step) { s.set(0, s.fma(s.sub(s.get(1), s.k[0]), s.k[1], s.k[2])) })
+	v.pass("softmaxGrad", "wrr", 1, sums(0), func(s *step) { s.set(0, s.mul(s.sub(s.get(1), s.k[0]), s.get(2))) })
 	if !v.wide() {
 		v.ways = 1 // exp needs many registers
 	}
-	v.pass("logSoftmaxGrad", 3, 1, sums(0), func(s *step) { s.set(0, s.fnma(s.expFlushed(s.get(2)), s.k[0], s.get(1))) })
-	v.pass("exponentials", 2, 2, sums(1), func(s *step) {
+	v.pass("logSoftmaxGrad", "wrr", 1, sums(0), func(s *step) { s.set(0, s.fnma(s.expFlushed(s.get(2)), s.k[0], s.get(1))) })
+	v.pass("exponentials", "wr", 2, sums(1), func(s *step) {
 		e := s.mul(s.expFlushed(s.sub(s.get(1), s.k[0])), s.k[1])
 		s.set(0, e)
 		s.collect(0, e)
@@ -129,22 +137,22 @@ func softmaxPasses(v vectors) {
 
 func normalizePasses(v vectors) {
 	normal := func(s *step, i int) value { return s.mul(s.sub(s.get(i), s.k[0]), s.k[1]) }
-	v.pass("moments", 1, 1, sums(2), func(s *step) {
+	v.pass("moments", "r", 1, sums(2), func(s *step) {
 		distance := s.sub(s.get(0), s.k[0])
 		s.collect(0, distance)
 		s.collect(1, s.mul(distance, distance))
 	})
-	v.pass("normalize", 4, 2, sums(0), func(s *step) { s.set(0, s.fma(normal(s, 1), s.get(2), s.get(3))) })
-	v.pass("normalizeSums", 3, 2, sums(2), func(s *step) {
+	v.pass("normalize", "wrRR", 2, sums(0), func(s *step) { s.set(0, s.fma(normal(s, 1), s.get(2), s.get(3))) })
+	v.pass("normalizeSums", "rrR", 2, sums(2), func(s *step) {
 		scaled := s.mul(s.get(0), s.get(2))
 		s.collect(0, scaled)
 		s.collect(1, s.mul(scaled, normal(s, 1)))
 	})
-	v.pass("normalizeGrad", 4, 4, sums(0), func(s *step) {
+	v.pass("normalizeGrad", "wrrR", 4, sums(0), func(s *step) {
 		centred := s.sub(s.mul(s.get(1), s.get(3)), s.k[2])
 		s.set(0, s.mul(s.fnma(normal(s, 2), s.k[3], centred), s.k[1]))
 	})
-	v.pass("weightGrad", 4, 2, sums(0), func(s *step) {
+	v.pass("weightGrad", "UUrr", 2, sums(0), func(s *step) {
 		g := s.get(2)
 		s.set(0, s.fma(normal(s, 3), g, s.get(0)))
 		s.set(1, s.add(s.get(1), g))
