@@ -3,6 +3,7 @@ package conformance
 import (
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -173,7 +174,28 @@ func (c trial) call(w *workspace, bases []*tensor.Tensor) []*tensor.Tensor {
 
 func (c trial) results(t *testing.T) outcome {
 	t.Helper()
-	return c.attempt(t, func(w *workspace) []*array { return each(c.call(w, c.bases(w)), read) })
+	return c.attempt(t, func(w *workspace) []*array {
+		bases := c.bases(w)
+		if c.is(inPlace) {
+			defer c.keepUnchanged(t, bases[1:]...)()
+		} else {
+			defer c.keepUnchanged(t, bases...)()
+		}
+		return each(c.call(w, bases), read)
+	})
+}
+
+// keepUnchanged gives a function that checks that the tensors still hold what they do now.
+func (c trial) keepUnchanged(t *testing.T, tensors ...*tensor.Tensor) (check func()) {
+	before := each(tensors, read)
+	same := func(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }
+	return func() {
+		for i, now := range each(tensors, read) {
+			if !slices.EqualFunc(now.Floats, before[i].Floats, same) || !slices.Equal(now.Integers, before[i].Integers) {
+				t.Errorf("%v changes %v to %v", c, before[i], now)
+			}
+		}
+	}
 }
 
 // lossWeights make one number of a result, in which each element counts differently.
@@ -186,13 +208,16 @@ func (c trial) hasGradient(results outcome) bool {
 		strings.Contains(results.Arrays[0].DType, "float") && slices.ContainsFunc(c.inputs(), isFloat)
 }
 
-// gradients differentiates the weighted sum of the first result by the base of each float input.
-func (c trial) gradients(t *testing.T) outcome {
+const everyInput = -1
+
+// gradients differentiates the weighted sum of the first result by the base of one input, or of
+// every float input. What an operation saves depends on which of them need a gradient.
+func (c trial) gradients(t *testing.T, by int) outcome {
 	t.Helper()
 	return c.attempt(t, func(w *workspace) []*array {
 		bases := c.bases(w)
-		for _, base := range bases {
-			if base.DType().IsFloat() {
+		for i, base := range bases {
+			if base.DType().IsFloat() && (by == everyInput || by == i) {
 				base.RequireGrad()
 			}
 		}
@@ -201,6 +226,7 @@ func (c trial) gradients(t *testing.T) outcome {
 			operands[0] = w.own(bases[0].Clone()) // a marked tensor can't be changed
 		}
 		result := c.call(w, operands)[0]
+		defer c.keepUnchanged(t, append(bases, result)...)()
 		weights := w.own(of(result.DType(), result.Shape()...).holding(lossWeights...).base())
 		weights = w.own(weights.To(result.Device()))
 		w.own(w.own(result.Mul(weights)).Sum()).Backward()

@@ -36,17 +36,13 @@ func loss(results outcome) (sum float64) {
 // checkSlopes gives the number of inputs that it could check.
 func (c trial) checkSlopes(t *testing.T, here float64) (checked int) {
 	const step = 1e-6
-	gradients := c.gradients(t)
-	if gradients.Error != "" {
-		t.Errorf("gradient of %v: %s", c, gradients.Error)
-	}
+	nth := -1
 	for i, arg := range c.args {
 		in, ok := arg.(input)
-		if !ok || len(gradients.Arrays) == 0 {
+		if !ok {
 			continue
 		}
-		gradient := gradients.Arrays[0]
-		gradients.Arrays = gradients.Arrays[1:]
+		nth++
 		if in.dtype != f64 || count(in.shape) == 0 {
 			continue
 		}
@@ -55,8 +51,13 @@ func (c trial) checkSlopes(t *testing.T, here float64) (checked int) {
 		if math.IsInf(ahead, 0) || !near(behind, ahead, 1e-3, 1) || math.IsNaN(ahead) || math.Abs(here) > 1e3 {
 			continue // a kink, a pole, or a loss in whose rounding the step is lost
 		}
+		gradients := c.gradients(t, nth)
+		if gradients.Error != "" || gradients.Arrays == nil {
+			t.Errorf("gradient of %v by argument %d: %s", c, i, gradients.Error)
+			continue
+		}
 		var got float64
-		if gradient != nil {
+		if gradient := gradients.Arrays[nth]; gradient != nil {
 			for j, v := range gradient.Floats {
 				got += v * direction(j)
 			}

@@ -27,7 +27,7 @@ func TestAgainstPyTorch(t *testing.T) {
 			if problem := c.compare(got, want.Results, false); problem != "" {
 				t.Errorf("%v: %s", c, problem)
 			} else if c.hasGradient(got) {
-				if problem := c.compare(c.gradients(t), want.Gradients, true); problem != "" {
+				if problem := c.compare(c.gradients(t, everyInput), want.Gradients, true); problem != "" {
 					t.Errorf("gradient of %v: %s", c, problem)
 				}
 			}
@@ -104,7 +104,7 @@ type pyTorch struct {
 }
 
 func startPyTorch(t *testing.T) pyTorch {
-	// Reading the scripts lets the test cache see a change in them.
+	// This lets the test cache see a change in the scripts.
 	for _, script := range []string{"reference.py", "differences.py"} {
 		if _, err := os.Stat(filepath.Join("testdata", script)); err != nil {
 			t.Fatal(err)
