@@ -116,8 +116,8 @@ var table = []operation{
 
 	{"Sum", "reducing(torch.sum)", overAxes(), cancels},
 	{"Mean", "reducing(torch.mean)", overAxes(), cancels},
-	{"Max", "reducing(choosing(torch.amax))", overAxes(), 0},
-	{"Min", "reducing(choosing(torch.amin))", overAxes(), 0},
+	{"Max", "lambda x, *axes: x.amax(axes) if axes else x.max()", overAxes(), 0},
+	{"Min", "lambda x, *axes: x.amin(axes) if axes else x.min()", overAxes(), 0},
 	{"Var", "reducing(torch.var)", overAxes(), 0},
 	{"Std", "reducing(torch.std)", overAxes(), 0},
 	{"Norm", "reducing(torch.linalg.vector_norm)", overAxes(), 0},

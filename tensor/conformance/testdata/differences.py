@@ -135,20 +135,6 @@ def clamp(x, lo, hi):
     return (taking_bool(torch.clamp) if isinstance(lo, bool) else torch.clamp)(x, lo, hi)
 
 
-def choosing(function):
-    """Where NaN wins, the NaNs share the gradient, as in torch.max(x). amax and amin make all of it NaN."""
-
-    def call(x, dim):
-        nans = x.isnan()
-        if not nans.any():
-            return function(x, dim=dim)
-        count = nans.sum(dim)
-        shared = x.where(nans, 0).sum(dim) / count.clamp(min=1)
-        return shared.where(count > 0, function(x.where(~nans, 0), dim=dim))
-
-    return call
-
-
 def layer_norm(x, weight, bias, eps):
     """Half floats keep their statistics in Float32. On the CPU, PyTorch rounds them, and its gradient suffers."""
     wide = [t.float() if t is not None and t.dtype in HALVES else t for t in (x, weight, bias)]
