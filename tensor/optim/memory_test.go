@@ -163,8 +163,10 @@ func TestAdamThatCannotFitWarnsAndChangesNothing(t *testing.T) {
 	a.Sum().Add(b.Sum()).Backward()
 	before := held()
 	warning := stderrOf(t, func() {
-		if !outOfMemory(o.Update) || !outOfMemory(o.Update) {
-			t.Error("the update fitted")
+		for range 2 {
+			if !outOfMemory(o.Update) {
+				t.Error("the update fitted")
+			}
 		}
 	})
 	if strings.Count(warning, "warning: the state of Adam will reach 8.0 MiB") != 1 || !strings.Contains(warning, "SGD") {
