@@ -52,7 +52,7 @@ type Interpreter struct {
 	warn    func(error)
 	running sync.Mutex
 	woken   bool                           // compiled code may wake a goroutine, so a deadlock cannot be told
-	program atomic.Pointer[cells.Compiled] // while one runs
+	current atomic.Pointer[cells.Compiled] // while it runs
 }
 
 // New makes an interpreter with nothing defined.
@@ -110,9 +110,9 @@ func (in *Interpreter) Run(ctx context.Context, cell Cell) error {
 	}
 	in.woken = in.woken || compiled.MayBeWoken
 	run := vm.NewRun(in.warn)
+	in.current.Store(compiled)
+	defer in.current.Store(nil)
 	if IsProgram(text.Source) {
-		in.program.Store(compiled)
-		defer in.program.Store(nil)
 		defer run.Stop(false) // its goroutines end with main
 	}
 	return forUser(run.Call(ctx, compiled.Calls, !in.woken))

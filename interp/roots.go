@@ -16,6 +16,8 @@ type Root struct {
 	Value reflect.Value
 	// Earlier is set for a top-level variable that has been redefined, but that a function still uses.
 	Earlier bool
+	// Replaced is set for a top-level variable while a statement that will give it a new value is running.
+	Replaced bool
 
 	// Local is set for a variable of a call in progress. The fields below are only for those.
 	Local bool
@@ -34,13 +36,20 @@ type Root struct {
 func (in *Interpreter) Roots(visit func([]Root)) {
 	vm.Parked(func() {
 		var roots, locals []Root
-		add := func(variables []cells.Variable, earlier bool) {
-			for _, v := range variables {
-				roots = append(roots, Root{Name: v.Name, Value: v.Value(v.Type), Earlier: earlier})
+		running, replaced := in.current.Load(), map[string]bool{}
+		if running != nil {
+			sites := vm.Sites()
+			for _, a := range running.Assignments {
+				replaced[a.Name] = replaced[a.Name] || slices.ContainsFunc(sites, a.Covers)
 			}
 		}
-		if program := in.program.Load(); program != nil {
-			add(program.Variables, false)
+		add := func(variables []cells.Variable, earlier bool) {
+			for _, v := range variables {
+				roots = append(roots, Root{Name: v.Name, Value: v.Value(v.Type), Earlier: earlier, Replaced: replaced[v.Name] && !earlier})
+			}
+		}
+		if running != nil {
+			add(running.Variables, false)
 		}
 		current, hidden := in.session.Variables()
 		add(current, false)

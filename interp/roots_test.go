@@ -103,3 +103,19 @@ func TestLibrariesKnowTheUsersLine(t *testing.T) {
 		go func() { c <- here() }()
 		fmt.Printf("%q\n", []string{f(), <-c, sync.OnceValue(here)()})`, `["cell 1:2 f" "cell 1:5 a func literal" "cell 1:6 "]`)
 }
+
+func TestRootsKnowWhatIsBeingReplaced(t *testing.T) {
+	var s *session
+	s = newSession(t, interp.Builtin{Name: "replaced", Func: func() (names string) {
+		s.Roots(func(roots []interp.Root) {
+			for _, r := range roots {
+				if r.Replaced {
+					names += r.Name
+				}
+			}
+		})
+		return names + "."
+	}})
+	s.expect(`x, y := "", 0; func indirect() string { return replaced() }`, "")
+	s.expect(`x := indirect(); fmt.Print(x, replaced()); y := replaced(); for range 1 { x = replaced() }; y + x`, "x..= y.x.")
+}

@@ -91,7 +91,7 @@ func (c *cell) compileCell(showResult bool) *Compiled {
 	compiled := &Compiled{Calls: append(c.initializers(), c.compiler.Slot(pkg.Func(mainName)))}
 	c.record(pkg)
 	c.lower()
-	compiled.Notes = c.notes()
+	compiled.Notes, compiled.Assignments = c.notes(), c.assignments()
 	return compiled
 }
 

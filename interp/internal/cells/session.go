@@ -78,9 +78,10 @@ func New(config Config) *Session {
 
 // Compiled is a cell or program that is ready to run.
 type Compiled struct {
-	Calls     []*vm.Slot // to be made in turn
-	Notes     []string   // about what keeps an earlier definition
-	Variables []Variable // of a whole program
+	Calls       []*vm.Slot // to be made in turn
+	Notes       []string   // about what keeps an earlier definition
+	Variables   []Variable // of a whole program
+	Assignments []Assignment
 	// MayBeWoken is set if it uses compiled code that may send on a channel or call back later.
 	MayBeWoken bool
 }

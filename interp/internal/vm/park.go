@@ -75,6 +75,20 @@ func Locals() (list []Held) {
 	return list
 }
 
+// Sites lists where each call in progress is. It is for use inside Parked.
+func Sites() (list []*Site) {
+	for key := range allTasks.Range {
+		if t := key.(*Task); t.outside.Load() {
+			for f := t.top; f != nil; f = f.caller {
+				if site := f.site(); site != nil {
+					list = append(list, site)
+				}
+			}
+		}
+	}
+	return list
+}
+
 func (f *Frame) locals() (list []Named) {
 	for i := range f.fn.Locals {
 		local := &f.fn.Locals[i]
