@@ -45,7 +45,8 @@ func (in *Interpreter) Roots(visit func([]Root)) {
 		}
 		add := func(variables []cells.Variable, earlier bool) {
 			for _, v := range variables {
-				roots = append(roots, Root{Name: v.Name, Value: v.Value(v.Type), Earlier: earlier, Replaced: replaced[v.Name] && !earlier})
+				roots = append(roots, Root{Name: v.Name, Value: v.Value(v.Type), Earlier: earlier, Replaced: replaced[v.Name]})
+				delete(replaced, v.Name) // the first of a name is the one that it means now
 			}
 		}
 		if running != nil {

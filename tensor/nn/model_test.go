@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	_ "github.com/gorepl/gorepl/cuda" // so that GOREPL_DEVICE can choose a GPU for every test
 	"github.com/gorepl/gorepl/memview"
 	"github.com/gorepl/gorepl/tensor"
 	"github.com/gorepl/gorepl/tensor/nn"

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	_ "github.com/gorepl/gorepl/cuda" // so that GOREPL_DEVICE can choose a GPU for every test
 	"github.com/gorepl/gorepl/internal/update"
 	"github.com/gorepl/gorepl/memview"
 	"github.com/gorepl/gorepl/tensor"
