@@ -1,0 +1,83 @@
+package memview
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// HoldersReport says who keeps each buffer alive. It holds no tensor alive itself.
+type HoldersReport struct {
+	Rows []HolderRow // largest first. A buffer counts in one row, so they add up to what is in use
+}
+
+// HolderRow is one holder, or several that differ only in an index or a key.
+type HolderRow struct {
+	Path    string // such as `model.Layers[1].Weight`, `cache["val"][0…23]` or "holder unknown"
+	Device  string
+	Site    string // the line that allocated the most of it
+	Note    string // why it holds so much and what to do, and who else holds it
+	Bytes   Bytes
+	What    string // such as "float32[4096]" or "24 tensors"
+	Buffers int
+}
+
+// mostRows is how many rows the text shows. Rows has them all.
+const mostRows = 40
+
+// String gives the report as memory_holders shows it, with no final newline.
+func (r HoldersReport) String() string {
+	if len(r.Rows) == 0 {
+		return "No tensor holds memory."
+	}
+	return formatRows(r.Rows, mostRows)
+}
+
+// formatRows gives a table of the first rows, and a line for the rest.
+func formatRows(rows []HolderRow, most int) string {
+	shown := rows[:min(len(rows), most)]
+	var table [][]string
+	severalDevices := false
+	for _, row := range shown {
+		severalDevices = severalDevices || row.Device != rows[0].Device
+	}
+	for _, row := range shown {
+		cells := []string{row.Bytes.String(), row.Path, row.What, row.Note, row.Site}
+		if severalDevices {
+			cells = append(cells, row.Device)
+		}
+		table = append(table, cells)
+	}
+	if rest := rows[len(shown):]; len(rest) > 0 {
+		var bytes Bytes
+		for _, row := range rest {
+			bytes += row.Bytes
+		}
+		table = append(table, []string{bytes.String(), "in " + counted(len(rest), "more row")})
+	}
+	return alignColumns(table)
+}
+
+// widestColumn keeps one long path or note from pushing every other row apart.
+const widestColumn = 48
+
+// alignColumns lines up a table whose first column is sizes, and leaves out empty columns.
+func alignColumns(table [][]string) string {
+	widths := map[int]int{}
+	for _, cells := range table {
+		for i, cell := range cells {
+			widths[i] = max(widths[i], min(utf8.RuneCountInString(cell), widestColumn))
+		}
+	}
+	lines := make([]string, len(table))
+	for n, cells := range table {
+		line := fmt.Sprintf("%*s", widths[0], cells[0])
+		for i, cell := range cells[1:] {
+			if width := widths[i+1]; width > 0 {
+				line += fmt.Sprintf("  %-*s", width, cell)
+			}
+		}
+		lines[n] = strings.TrimRight(line, " ")
+	}
+	return strings.Join(lines, "\n")
+}
