@@ -2,7 +2,7 @@
 
 package symbols
 
-// Fingerprint of the API in the export data: 94065fc0e4433ad4
+// Fingerprint of the API in the export data: 64cec9579d6d61ee
 
 var docs = []doc{
 	{"conformance", "package conformance // import \"github.com/gorepl/gorepl/tensor/conformance\"\n\nPackage conformance has only tests. They run one table of operations and inputs on the default\ndevice, and compare it with PyTorch and with finite differences.\n\nTo add an operation, give it a row in table_test.go. Where gorepl differs from PyTorch on purpose,\ntestdata/differences.py says how, in code, so that the result is still checked."},
@@ -42,6 +42,14 @@ var docs = []doc{
 	{"memview.HoldersReport", "type HoldersReport struct {\n\tRows []HolderRow\n}\n\nHoldersReport says who keeps each buffer alive. It holds no tensor alive itself."},
 	{"memview.HoldersReport.Rows", "Rows []HolderRow\n\nlargest first. A buffer counts in one row, so they add up to what is in use"},
 	{"memview.HoldersReport.String", "func (r HoldersReport) String() string\n\nString gives the report as memory_holders shows it, with no final newline."},
+	{"memview.LeakReport", "type LeakReport struct {\n\tVerdict string\n\tCulprit string\n\tPerStep Bytes\n\tBound Bytes\n\tResolution Bytes\n}\n\nLeakReport says whether memory grows as a step is repeated, and why."},
+	{"memview.LeakReport.Bound", "Bound Bytes\n\nfor bounded, the size that it will reach; for plateau, the size that it reached"},
+	{"memview.LeakReport.Culprit", "Culprit string\n\nthe path of the holder that grew most, or \"\" if none is known"},
+	{"memview.LeakReport.OK", "func (r LeakReport) OK() bool\n\nOK reports whether the loop can go on for good: it is steady, has reached a plateau, or grows\ntoward a bound that fits."},
+	{"memview.LeakReport.PerStep", "PerStep Bytes\n\nthe growth in the later steps; zero for steady and plateau"},
+	{"memview.LeakReport.Resolution", "Resolution Bytes\n\ngrowth a step below this can't be told from noise"},
+	{"memview.LeakReport.String", "func (r LeakReport) String() string\n\nString gives the report as leak_check shows it, with no final newline."},
+	{"memview.LeakReport.Verdict", "Verdict string\n\n\"steady\", \"plateau\", \"bounded\", \"held\", \"go-heap\", \"native\" or \"unclear\""},
 	{"memview.MemoryPart", "type MemoryPart struct {\n\tName string\n\tBytes Bytes\n\tAdvice string\n}\n\nMemoryPart is some memory with one cause."},
 	{"memview.MemoryPart.Advice", "Advice string\n\nwhat it is, and what to do about it"},
 	{"memview.MemoryPart.Bytes", "Bytes Bytes"},

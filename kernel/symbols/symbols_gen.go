@@ -30,6 +30,7 @@ var common = []compiled.Package{
 		{Name: "Free", Value: memview.Free},
 		{Name: "HolderRow", Value: (*memview.HolderRow)(nil)},
 		{Name: "HoldersReport", Value: (*memview.HoldersReport)(nil)},
+		{Name: "LeakReport", Value: (*memview.LeakReport)(nil)},
 		{Name: "MemoryPart", Value: (*memview.MemoryPart)(nil)},
 		{Name: "Reclaim", Value: memview.Reclaim},
 		{Name: "Segment", Value: (*memview.Segment)(nil)},
