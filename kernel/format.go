@@ -19,6 +19,18 @@ const (
 	abridgedDepth    = 3
 )
 
+// joinResults makes one result of the values of a final expression. Several are shown as text alone.
+func joinResults(values []Display) Display {
+	if len(values) == 1 {
+		return Display{Text: values[0].Text, HTML: values[0].HTML, Result: true}
+	}
+	var lines []string
+	for _, value := range values {
+		lines = append(lines, value.Text)
+	}
+	return Display{Text: strings.Join(lines, "\n"), Result: true}
+}
+
 func formatValue(v any) string {
 	value := reflect.ValueOf(v)
 	prefix := ""

@@ -49,6 +49,7 @@ func (Console) Warn(err error) { fmt.Fprintln(os.Stderr, err) }
 // Display is a value, rendered. It keeps nothing of the value alive.
 type Display struct {
 	Text   string // without a final newline
+	HTML   string // the same for a front end that can show HTML; empty if Text says it as well
 	Result bool   // it is the value of the cell's final expression
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/gorepl/gorepl/internal/backend"
+	"github.com/gorepl/gorepl/internal/htmlview"
 	"github.com/gorepl/gorepl/interp"
 	_ "github.com/gorepl/gorepl/kernel/symbols" // lets cells import gorepl's packages
 	"github.com/gorepl/gorepl/tensor"
@@ -21,7 +22,7 @@ type Session struct {
 
 	mu      sync.Mutex
 	out     Output
-	results []string // of the running cell, one for each value of its final expression
+	results []Display // of the running cell, one for each value of its final expression
 }
 
 // NewSession gives an empty Session. It shows things on the standard streams until Attach is called.
@@ -70,21 +71,21 @@ func (s *Session) Run(ctx context.Context, cell Cell) error {
 	s.results = nil
 	s.mu.Unlock()
 	if err == nil && len(results) > 0 {
-		s.output().Show(Display{Text: strings.Join(results, "\n"), Result: true})
+		s.output().Show(joinResults(results))
 	}
 	backend.Collect()
 	return translate(err)
 }
 
 func (s *Session) show(v any, final bool) {
-	text := s.render(v)
+	display := Display{Text: s.render(v), HTML: htmlview.Render(v)}
 	if !final {
-		s.output().Show(Display{Text: text})
+		s.output().Show(display)
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.results = append(s.results, text)
+	s.results = append(s.results, display)
 }
 
 func (s *Session) render(v any) string {

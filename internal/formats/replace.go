@@ -11,8 +11,8 @@ import (
 	"syscall"
 )
 
-// replace writes a temporary file beside path and renames it, so that path is always whole.
-func replace(path string, content func(io.Writer) error) error {
+// Replace writes a temporary file beside path and renames it, so that path is always whole.
+func Replace(path string, content func(io.Writer) error) error {
 	path, err := followLinks(path)
 	if err != nil {
 		return withoutPath(err)

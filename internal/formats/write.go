@@ -80,7 +80,7 @@ func write(path string, have kind, arrays []Output) error {
 	if strings.EqualFold(filepath.Ext(path), ".gz") {
 		content = gzipping(content)
 	}
-	return replace(path, buffering(content))
+	return Replace(path, buffering(content))
 }
 
 func chooseTarget(path string, have kind) (target, error) {

@@ -52,7 +52,11 @@ func (o output) Show(d kernel.Display) {
 		return
 	}
 	o.streams.flush()
-	content := object{"data": object{"text/plain": d.Text}, "metadata": object{}}
+	data := object{"text/plain": d.Text}
+	if d.HTML != "" {
+		data["text/html"] = d.HTML
+	}
+	content := object{"data": data, "metadata": object{}}
 	if d.Result {
 		content["execution_count"] = cell.count
 		o.publish("execute_result", cell.request, content)
