@@ -50,6 +50,14 @@ ends only that view. Any later use is an error that names the line of the free.`
 			function: memoryLimit,
 		},
 		{
+			name: "memory_history", signature: "() memview.HistoryReport",
+			summary: "Show memory over time, and what each cell took",
+			doc: `Collects, then charts the samples taken since the start, inside long cells too,
+and lists the cells with their Change and Peak. Trend is steady, plateau or
+growing; it leaves garbage out, and finds growth too slow for leak_check.`,
+			function: memview.History, report: true,
+		},
+		{
 			name: "must", signature: "(values..., err error) values...",
 			summary: "Give the values before an error, or stop the cell with it",
 			doc: `Takes an error, or a call that returns one or two values and an error:

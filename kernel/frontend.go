@@ -26,6 +26,8 @@ type Cell struct {
 	Source string
 	// ShowResult asks for the value of the cell's final expression to be shown.
 	ShowResult bool
+	// Interactive asks for a line that says how much memory the cell moved, if it moved much.
+	Interactive bool
 }
 
 // Output is a front end's place for what a Session shows. What the user's code prints goes to the
@@ -51,6 +53,7 @@ type Display struct {
 	Text   string // without a final newline
 	HTML   string // the same for a front end that can show HTML; empty if Text says it as well
 	Result bool   // it is the value of the cell's final expression
+	Note   bool   // it is a remark of gorepl's own, to be shown dim
 }
 
 // Kind says how a cell failed. Jupyter shows it as the name of the error.

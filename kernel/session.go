@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/gorepl/gorepl/internal/backend"
+	"github.com/gorepl/gorepl/internal/history"
 	"github.com/gorepl/gorepl/internal/htmlview"
 	"github.com/gorepl/gorepl/interp"
 	_ "github.com/gorepl/gorepl/kernel/symbols" // lets cells import gorepl's packages
@@ -17,8 +18,12 @@ import (
 
 // Session holds a user's variables and functions from one cell to the next.
 type Session struct {
+	// CellReport allows the memory line after interactive cells. It starts out true.
+	CellReport bool
+
 	interpreter *interp.Interpreter
 	builtins    []builtin
+	reporter    cellReporter
 
 	mu      sync.Mutex
 	out     Output
@@ -27,7 +32,7 @@ type Session struct {
 
 // NewSession gives an empty Session. It shows things on the standard streams until Attach is called.
 func NewSession() (*Session, error) {
-	s := &Session{out: Console{}}
+	s := &Session{CellReport: true, out: Console{}}
 	s.builtins = s.listBuiltins()
 	config := interp.Config{
 		Tracked: reflect.TypeFor[*tensor.Tensor](),
@@ -65,7 +70,10 @@ func (s *Session) IsComplete(source string) bool { return interp.IsComplete(sour
 // Run runs one cell, shows its result, and puts the tensors that nothing reaches any more back in the
 // pool. It reports the cell's failure as an *Error. Cancelling ctx interrupts it.
 func (s *Session) Run(ctx context.Context, cell Cell) error {
-	err := s.interpreter.Run(ctx, interp.Cell(cell))
+	run := history.Begin(cell.label(), cell.Source)
+	err := s.interpreter.Run(ctx, interp.Cell{
+		Name: cell.Name, Line: cell.Line, Dir: cell.Dir, Source: cell.Source, ShowResult: cell.ShowResult,
+	})
 	s.mu.Lock()
 	results := s.results
 	s.results = nil
@@ -74,6 +82,11 @@ func (s *Session) Run(ctx context.Context, cell Cell) error {
 		s.output().Show(joinResults(results))
 	}
 	backend.Collect()
+	if moves := run.End(); cell.Interactive && s.CellReport {
+		for _, line := range s.reporter.lines(moves) {
+			s.output().Show(noteDisplay(line))
+		}
+	}
 	return translate(err)
 }
 

@@ -73,7 +73,8 @@ func newStatus(d *backend.Device, stats pool.Stats) (r StatusReport, err error) 
 		Used: stats.Used, Reserved: stats.Reserved, PeakUsed: stats.PeakUsed, PeakReserved: stats.PeakReserved,
 		Limit: stats.Limit, GoHeap: Bytes(heap[0].Value.Uint64()),
 		Buffers: stats.Buffers, Allocations: stats.Allocations, PoolHits: stats.Hits, Collections: pool.Collections(),
-		device: d.ID, noPool: stats.Uncached,
+		TimerCollections: backend.TimerCollections(),
+		device:           d.ID, noPool: stats.Uncached,
 	}
 	r.HostResident, r.HostVirtual = cpu.ProcessMemory()
 	r.Effective, r.Total, err = d.Usage()

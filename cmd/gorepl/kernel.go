@@ -53,6 +53,10 @@ func installCommand(opts *options) *cobra.Command {
 			if _, err := settings.Read(opts.settings); err != nil {
 				return err
 			}
+			// Each kernel starts in its notebook's folder.
+			if log, err := filepath.Abs(opts.settings.MemoryLog); err == nil && opts.settings.MemoryLog != "" {
+				opts.settings.MemoryLog = log
+			}
 			dataDir, err := jupyter.UserDataDir()
 			switch {
 			case sysPrefix:

@@ -10,6 +10,8 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/gorepl/gorepl/internal/backend"
 )
 
 func main() { os.Exit(run()) }
@@ -34,6 +36,7 @@ func fail(err error) error {
 // run takes any error but an exitStatus for wrong usage.
 func run() int {
 	err := rootCommand().Execute()
+	backend.StopMonitors()
 	if err == nil {
 		return 0
 	}

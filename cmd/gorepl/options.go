@@ -22,6 +22,10 @@ func (o *options) addSessionFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.settings.MemoryLimit, "memory-limit", "", "`SIZE` that each pool may reserve: 512MiB, 2GB or 50% ($GOREPL_MEMORY_LIMIT)")
 	flags.StringVar(&o.settings.Pool, "pool", "", "`MODE` cache keeps freed buffers for reuse; none gives them back ($GOREPL_POOL)")
 	flags.StringVar(&o.settings.Threads, "threads", "", "use `N` CPU worker threads ($GOREPL_THREADS)")
+	flags.StringVar(&o.settings.CollectEvery, "collect-every", "", "also collect on a timer, after each `TIME`: 1s ($GOREPL_COLLECT_EVERY)")
+	flags.StringVar(&o.settings.CellReport, "cell-report", "", "with `BOOL` false, show no memory line after interactive cells ($GOREPL_CELL_REPORT)")
+	flags.Lookup("cell-report").NoOptDefVal = "true"
+	flags.StringVar(&o.settings.MemoryLog, "memory-log", "", "append the status to `FILE` as a line of JSON a second ($GOREPL_MEMORY_LOG)")
 }
 
 // addFileFlags adds the flags for running a file. What follows the file's name belongs to the script.
@@ -45,5 +49,6 @@ func (o *options) newSession(args ...string) (*kernel.Session, error) {
 	if err != nil {
 		return nil, fail(err)
 	}
+	session.CellReport = !chosen.NoCellReport
 	return session, nil
 }

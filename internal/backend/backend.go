@@ -52,6 +52,9 @@ func configure(s settings.Settings) error {
 	if err := setMemoryLimit(s.MemoryLimit); err != nil {
 		return err
 	}
+	if err := startMonitors(s); err != nil {
+		return err
+	}
 	for _, d := range opened {
 		d.Pool.SetUncached(s.NoPool)
 	}
@@ -107,6 +110,9 @@ func open(id device.ID) (*Device, error) {
 	}
 	d.Pool.SetUncached(current.NoPool)
 	opened = append(opened, d)
+	if Opening != nil {
+		Opening()
+	}
 	return d, nil
 }
 

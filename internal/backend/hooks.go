@@ -11,6 +11,9 @@ var (
 	// error. It is called with no lock held, and must not allocate from a pool.
 	Explain func(d *Device, shortage *pool.Shortage) string
 
+	// Opening, if set, is called whenever a device is opened. It must not call this package.
+	Opening func()
+
 	// FreeTensor frees a *tensor.Tensor, and gives the bytes put back in the pool.
 	FreeTensor func(t any) units.Bytes
 )

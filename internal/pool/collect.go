@@ -62,6 +62,16 @@ func Collect(pools ...*Pool) {
 	if slices.ContainsFunc(pools, func(p *Pool) bool { return p.Stats().Buffers > 0 }) {
 		runCollector(runtime.GC)
 	}
+	settle(pools)
+}
+
+// CollectAlways is Collect that runs Go's collector even if the pools have no buffers.
+func CollectAlways(pools ...*Pool) {
+	runCollector(runtime.GC)
+	settle(pools)
+}
+
+func settle(pools []*Pool) {
 	for _, p := range pools {
 		p.mu.Lock()
 		p.afterCollection()
@@ -96,6 +106,7 @@ func (p *Pool) collect() {
 
 func (p *Pool) afterCollection() {
 	p.sweep()
+	p.window.Collected, p.window.Kept = true, p.stats.Used
 	p.budget, p.fresh = max(minBudget, 2*p.stats.Used), 0
 }
 
@@ -122,6 +133,7 @@ func (p *Pool) sweep() {
 	kept := p.live[:0]
 	for _, b := range p.live {
 		if b.owner.Value() == nil {
+			p.window.noteGarbage(b)
 			p.put(b)
 			continue
 		}
@@ -130,6 +142,7 @@ func (p *Pool) sweep() {
 	}
 	clear(p.live[len(kept):])
 	p.live = kept
+	p.window.note(p.stats.Used)
 }
 
 func goCollections() uint64 {

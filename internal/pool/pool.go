@@ -26,6 +26,7 @@ type Pool struct {
 	live     []*block
 	idle     units.Bytes // in segments with no buffer
 	clock    uint64      // counts the times that a segment became idle
+	window   Window
 	pacing
 }
 
@@ -76,6 +77,8 @@ func (p *Pool) Alloc(n units.Bytes, site *gls.Site) (*Buffer, error) {
 	b.segment.reused = true
 	p.stats.Used += n
 	p.stats.PeakUsed = max(p.stats.PeakUsed, p.stats.Used)
+	b.window = p.window.Number
+	p.window.note(p.stats.Used)
 	return buffer, nil
 }
 
@@ -89,6 +92,7 @@ func (p *Pool) release(b *block) units.Bytes {
 	p.live[last] = nil
 	p.live = p.live[:last]
 	p.put(b)
+	p.window.note(p.stats.Used)
 	return n
 }
 

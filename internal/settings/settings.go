@@ -1,5 +1,5 @@
-// Package settings reads the choice of device, memory limit, pool and threads from flags and the
-// environment. backend.Configure puts the result into effect.
+// Package settings reads the choice of device, memory limit, pool, threads and monitoring from flags
+// and the environment. backend.Configure puts the result into effect.
 package settings
 
 import (
@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gorepl/gorepl/internal/device"
 	"github.com/gorepl/gorepl/internal/units"
@@ -19,6 +20,10 @@ type Flags struct {
 	MemoryLimit string // --memory-limit, GOREPL_MEMORY_LIMIT
 	Pool        string // --pool, GOREPL_POOL
 	Threads     string // --threads, GOREPL_THREADS
+
+	CollectEvery string // --collect-every, GOREPL_COLLECT_EVERY
+	CellReport   string // --cell-report, GOREPL_CELL_REPORT
+	MemoryLog    string // --memory-log, GOREPL_MEMORY_LOG
 }
 
 // Settings are checked Flags. The zero value has the defaults.
@@ -27,6 +32,10 @@ type Settings struct {
 	MemoryLimit units.Limit
 	NoPool      bool
 	Threads     int // zero for all cores
+
+	CollectEvery time.Duration // zero for never
+	NoCellReport bool
+	MemoryLog    string // a file's path, or empty
 }
 
 // maxThreads is far above any machine's cores, and keeps a typing slip from exhausting the process.
@@ -41,6 +50,9 @@ func Read(flags Flags) (Settings, error) {
 		read(flags.MemoryLimit, "--memory-limit", "GOREPL_MEMORY_LIMIT", s.setMemoryLimit),
 		read(flags.Pool, "--pool", "GOREPL_POOL", s.setPool),
 		read(flags.Threads, "--threads", "GOREPL_THREADS", s.setThreads),
+		read(flags.CollectEvery, "--collect-every", "GOREPL_COLLECT_EVERY", s.setCollectEvery),
+		read(flags.CellReport, "--cell-report", "GOREPL_CELL_REPORT", s.setCellReport),
+		read(flags.MemoryLog, "--memory-log", "GOREPL_MEMORY_LOG", s.setMemoryLog),
 	)
 	return s, err
 }
@@ -96,5 +108,28 @@ func (s *Settings) setThreads(text string) error {
 		return fmt.Errorf("%q is not a number from 1 to %d", text, maxThreads)
 	}
 	s.Threads = n
+	return nil
+}
+
+func (s *Settings) setCollectEvery(text string) error {
+	d, err := time.ParseDuration(text)
+	if err != nil || d != 0 && d < time.Millisecond {
+		return fmt.Errorf("%q is not a time of 1ms or more, such as 500ms or 2s, or 0 for never", text)
+	}
+	s.CollectEvery = d
+	return nil
+}
+
+func (s *Settings) setCellReport(text string) error {
+	show, err := strconv.ParseBool(text)
+	if err != nil {
+		return fmt.Errorf("%q is not true or false", text)
+	}
+	s.NoCellReport = !show
+	return nil
+}
+
+func (s *Settings) setMemoryLog(text string) error {
+	s.MemoryLog = text
 	return nil
 }

@@ -34,3 +34,11 @@ func (b Bytes) String() string {
 	}
 	return fmt.Sprintf("%.3f TiB", in(TiB))
 }
+
+// Signed spells a change in size: "+192.0 MiB", "-16.0 KiB" or "+0 bytes".
+func Signed(change Bytes) string {
+	if change < 0 {
+		return change.String()
+	}
+	return "+" + change.String()
+}

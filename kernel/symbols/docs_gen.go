@@ -2,7 +2,7 @@
 
 package symbols
 
-// Fingerprint of the API in the export data: 64cec9579d6d61ee
+// Fingerprint of the API in the export data: 4b3104502b31ddf0
 
 var docs = []doc{
 	{"conformance", "package conformance // import \"github.com/gorepl/gorepl/tensor/conformance\"\n\nPackage conformance has only tests. They run one table of operations and inputs on the default\ndevice, and compare it with PyTorch and with finite differences.\n\nTo add an operation, give it a row in table_test.go. Where gorepl differs from PyTorch on purpose,\ntestdata/differences.py says how, in code, so that the result is still checked."},
@@ -18,6 +18,14 @@ var docs = []doc{
 	{"memview.Block.State", "State string\n\n\"held\", \"garbage\", \"cached\" or \"fragmented\""},
 	{"memview.Bytes", "type Bytes int64\n\nBytes is a size of memory: an int64, and a number in JSON, that prints as \"16.764 GiB\",\n\"412.5 MiB\", \"16.0 KiB\" or \"0 bytes\"."},
 	{"memview.Bytes.String", "func (b Bytes) String() string"},
+	{"memview.CellRecord", "type CellRecord struct {\n\tName string\n\tSource string\n\tStart time.Duration\n\tDuration time.Duration\n\tChange Bytes\n\tPeak Bytes\n\tUsed Bytes\n}\n\nCellRecord is what one run of a cell did to the memory that tensors use."},
+	{"memview.CellRecord.Change", "Change Bytes\n\nin Used, with garbage collected"},
+	{"memview.CellRecord.Duration", "Duration time.Duration"},
+	{"memview.CellRecord.Name", "Name string\n\n\"cell 3\" or \"train.go:14\""},
+	{"memview.CellRecord.Peak", "Peak Bytes\n\nthe highest Used while it ran"},
+	{"memview.CellRecord.Source", "Source string\n\nthe start of its first line of code"},
+	{"memview.CellRecord.Start", "Start time.Duration\n\nsince the process began"},
+	{"memview.CellRecord.Used", "Used Bytes\n\nwhen it ended"},
 	{"memview.DiagnosisReport", "type DiagnosisReport struct {\n\tDevice string\n\tHeld Bytes\n\tGarbage Bytes\n\tCached Bytes\n\tFragmented Bytes\n\tReserved Bytes\n\tOutside Bytes\n\tParts []MemoryPart\n\tOutsideParts []MemoryPart\n\tSegments []Segment\n}\n\nDiagnosisReport splits one device's memory by cause. Held, Garbage, Cached and Fragmented add up to\nReserved."},
 	{"memview.DiagnosisReport.Cached", "Cached Bytes\n\nwhat Reclaim would give back beyond that"},
 	{"memview.DiagnosisReport.Device", "Device string"},
@@ -31,6 +39,13 @@ var docs = []doc{
 	{"memview.DiagnosisReport.Segments", "Segments []Segment\n\nthe pool as the report found it, in order of address"},
 	{"memview.DiagnosisReport.String", "func (r DiagnosisReport) String() string\n\nString gives the report as memory_diagnose shows it, with no final newline."},
 	{"memview.Free", "func Free(values ...any) (freed Bytes)\n\nFree frees, as [tensor.Tensor.Free] does, each tensor among values or in their slices, arrays, maps,\nstructs and pointers, unexported fields included. A model loses its parameters and their\ngradients; an optimizer loses its state, and never its parameters. It does not enter closures or\nchannels. It gives the bytes put back in the pool. No other goroutine may be writing to those containers."},
+	{"memview.History", "func History() HistoryReport\n\nHistory collects, and reports memory over time and by cell. Sampling begins when a program first\nuses a device."},
+	{"memview.HistoryReport", "type HistoryReport struct {\n\tCells []CellRecord\n\tDroppedCells int\n\tSamples []Sample\n\tTrend string\n}\n\nHistoryReport is the process's memory over time. Sizes of tensors are summed over all devices."},
+	{"memview.HistoryReport.Cells", "Cells []CellRecord\n\nCells has each cell that has ended, re-runs included, up to the latest 4096."},
+	{"memview.HistoryReport.DroppedCells", "DroppedCells int\n\nearlier than those"},
+	{"memview.HistoryReport.Samples", "Samples []Sample\n\nSamples cover the whole run. There are at most 512, so they lie further apart as it goes on."},
+	{"memview.HistoryReport.String", "func (r HistoryReport) String() string\n\nString gives the report as memory_history shows it, with no final newline."},
+	{"memview.HistoryReport.Trend", "Trend string\n\nTrend is \"steady\", \"plateau\" or \"growing\". Garbage that awaits collection is not growth."},
 	{"memview.HolderRow", "type HolderRow struct {\n\tPath string\n\tDevice string\n\tSite string\n\tNote string\n\tBytes Bytes\n\tWhat string\n\tBuffers int\n}\n\nHolderRow is one holder, or several that differ only in an index or a key."},
 	{"memview.HolderRow.Buffers", "Buffers int"},
 	{"memview.HolderRow.Bytes", "Bytes Bytes"},
@@ -55,6 +70,16 @@ var docs = []doc{
 	{"memview.MemoryPart.Bytes", "Bytes Bytes"},
 	{"memview.MemoryPart.Name", "Name string"},
 	{"memview.Reclaim", "func Reclaim() Bytes\n\nReclaim collects, waits for queued work and empties the pool of every device. It gives the bytes\nthat went back to the driver or the system, so a second call gives 0."},
+	{"memview.Sample", "type Sample struct {\n\tTime time.Duration\n\tUsed Bytes\n\tPeak Bytes\n\tLive Bytes\n\tReserved Bytes\n\tHostResident Bytes\n\tHostVirtual Bytes\n\tGoHeap Bytes\n\tNative Bytes\n}\n\nSample is the process's memory at one time."},
+	{"memview.Sample.GoHeap", "GoHeap Bytes\n\nlive at Go's latest collection"},
+	{"memview.Sample.HostResident", "HostResident Bytes"},
+	{"memview.Sample.HostVirtual", "HostVirtual Bytes"},
+	{"memview.Sample.Live", "Live Bytes\n\nUsed without passing temporaries, or what a later collection found to be garbage"},
+	{"memview.Sample.Native", "Native Bytes\n\nresident beyond the CPU's pool and Go's runtime"},
+	{"memview.Sample.Peak", "Peak Bytes\n\nthe highest Used since the sample before"},
+	{"memview.Sample.Reserved", "Reserved Bytes"},
+	{"memview.Sample.Time", "Time time.Duration\n\nsince the process began"},
+	{"memview.Sample.Used", "Used Bytes\n\ngarbage included"},
 	{"memview.Segment", "type Segment struct {\n\tAddress uint64\n\tSize Bytes\n\tBlocks []Block\n}\n\nSegment is one allocation that the pool took from the driver or the system."},
 	{"memview.Segment.Address", "Address uint64"},
 	{"memview.Segment.Blocks", "Blocks []Block\n\nthey tile the segment, in order"},

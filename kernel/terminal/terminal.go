@@ -76,7 +76,9 @@ func converse(ctx context.Context, runner kernel.Runner, input entryReader) erro
 			continue
 		}
 		cellCtx, stop := signal.NotifyContext(ctx, os.Interrupt)
-		err = runReading(cellCtx, runner, numbered(number, source), stdin)
+		cell := numbered(number, source)
+		cell.Interactive = true
+		err = runReading(cellCtx, runner, cell, stdin)
 		stop()
 		if failure, ok := errors.AsType[*kernel.Error](err); ok && failure.Kind == kernel.Exit {
 			err = fmt.Errorf("%w ended only this cell; Ctrl-D quits", err)
@@ -129,6 +131,17 @@ func isExit(source string) bool {
 // output prints results and warnings on the process's standard streams.
 type output struct{ interject func(write func()) }
 
-func (o output) Show(d kernel.Display) { o.interject(func() { kernel.Console{}.Show(d) }) }
+func (o output) Show(d kernel.Display) {
+	o.interject(func() {
+		switch {
+		case !d.Note:
+			kernel.Console{}.Show(d)
+		case term.IsTerminal(syscall.Stderr) && os.Getenv("TERM") != "dumb" && os.Getenv("NO_COLOR") == "":
+			fmt.Fprintf(os.Stderr, "\x1b[2m%s\x1b[0m\n", d.Text)
+		default:
+			fmt.Fprintln(os.Stderr, d.Text)
+		}
+	})
+}
 
 func (o output) Warn(err error) { o.interject(func() { kernel.Console{}.Warn(err) }) }
