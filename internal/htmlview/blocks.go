@@ -10,7 +10,7 @@ import (
 // Color is a CSS colour.
 type Color = template.CSS
 
-// These stand out from white and from black, and most colour-blind readers can tell them apart.
+// These stand out from both white and black.
 const (
 	Blue   Color = "#3d85d8"
 	Purple Color = "#b070c8"
@@ -41,6 +41,8 @@ type Part struct {
 	Bytes units.Bytes
 	Color Color
 	Note  string
+	// Within marks a share of the part before it, which is listed but not drawn.
+	Within bool
 }
 
 // box is a stretch of a bar. Its measures are percentages of the bar's width.
@@ -55,14 +57,16 @@ func Bar(parts ...Part) Block {
 	const sliver = 0.4
 	var total units.Bytes
 	for _, p := range parts {
-		total += max(p.Bytes, 0)
+		if !p.Within {
+			total += max(p.Bytes, 0)
+		}
 	}
 	var boxes []box
 	var sum float64
 	hasNotes := false
 	for _, p := range parts {
 		hasNotes = hasNotes || p.Note != ""
-		if p.Bytes > 0 {
+		if p.Bytes > 0 && !p.Within {
 			width := max(sliver, 100*float64(p.Bytes)/float64(total))
 			boxes = append(boxes, box{Width: width, Color: p.Color, Title: p.Name + ": " + p.Bytes.String()})
 			sum += width

@@ -22,6 +22,8 @@ const (
 	gridSteps   = 4
 	// A line keeps only its lowest and highest point in each of this many columns.
 	chartColumns = 200
+	// Without SVG, a line is this many boxes at most.
+	coarseColumns = 25
 )
 
 // Chart draws sizes against x, which must not fall, and shades the first series. label spells a value
@@ -43,7 +45,7 @@ func Chart(x []float64, label func(float64) string, series ...Series) Block {
 	for _, s := range series {
 		lines = append(lines, fields{
 			"Name": s.Name, "Color": s.Color, "Points": points(x, s.Values, gridSteps*step),
-			"Last": s.Values[len(x)-1], "Peak": slices.Max(s.Values),
+			"Stairs": stairs(x, s.Values, gridSteps*step), "Last": s.Values[len(x)-1], "Peak": slices.Max(s.Values),
 		})
 	}
 	backToFront := slices.Clone(lines)
@@ -88,4 +90,33 @@ func points(x []float64, values []units.Bytes, top units.Bytes) string {
 		text = append(text, fmt.Sprintf("%.0f,%.1f", across(i)*chartWidth, y*chartHeight))
 	}
 	return strings.Join(text, " ")
+}
+
+// stair is a box of a coarse line. Width is a percentage, and the rest are pixels.
+type stair struct{ Width, Top, Height int }
+
+// stairs draws a line without SVG: in each column, a box covers the values that the line passes through.
+func stairs(x []float64, values []units.Bytes, top units.Bytes) (boxes []stair) {
+	const width, thickness = 100 / coarseColumns, 2
+	y := func(value float64) int { return int((1 - max(value, 0)/float64(top)) * chartHeight) }
+	i, edge := 1, float64(values[0])
+	for column := 1.0; column <= coarseColumns; column++ {
+		end := x[0] + (x[len(x)-1]-x[0])*column/coarseColumns
+		low, high := edge, edge
+		for ; i < len(x)-1 && x[i] <= end; i++ {
+			low, high = min(low, float64(values[i])), max(high, float64(values[i]))
+		}
+		edge = float64(values[i])
+		if x[i] > end {
+			edge -= float64(values[i]-values[i-1]) * (x[i] - end) / (x[i] - x[i-1])
+		}
+		box := stair{Width: width, Top: y(max(high, edge))}
+		box.Height = y(min(low, edge)) - box.Top + thickness
+		if last := len(boxes) - 1; last >= 0 && boxes[last].Top == box.Top && boxes[last].Height == box.Height {
+			boxes[last].Width += width
+		} else {
+			boxes = append(boxes, box)
+		}
+	}
+	return boxes
 }

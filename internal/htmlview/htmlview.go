@@ -2,7 +2,7 @@
 //
 // JupyterLab strips style sheets, SVG and var() from a notebook that it doesn't trust. So all styles are
 // inline, bars are plain boxes, text inherits its colour, and the other colours suit any background.
-// Only a chart's lines are SVG. Nothing runs a script or loads a file, and each block's size is bounded.
+// Only a chart's lines are SVG, with boxes to fall back on. Nothing runs a script or loads a file.
 package htmlview
 
 import (

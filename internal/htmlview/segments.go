@@ -5,9 +5,21 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gorepl/gorepl/internal/pool"
 	"github.com/gorepl/gorepl/internal/units"
 )
+
+// Segment is a stretch of memory for SegmentMap.
+type Segment struct {
+	Size, Held units.Bytes
+	Background Color
+	Spans      []Span // in order
+}
+
+// Span is a coloured part of a Segment.
+type Span struct {
+	Offset, Size units.Bytes
+	Color        Color
+}
 
 const (
 	cellsPerStrip = 80
@@ -18,87 +30,81 @@ const (
 type strip struct {
 	look
 	Count int
-	Used  units.Bytes // in all of them
+	Held  units.Bytes // in all of them
 }
 
 type look struct {
-	Size units.Bytes
-	held [cellsPerStrip]bool
+	Size       units.Bytes
+	Background Color
+	cells      [cellsPerStrip]Color // "" where the background shows
 }
 
 func (s strip) total() units.Bytes { return s.Size * units.Bytes(s.Count) }
 
-// SegmentMap draws each segment as a strip: Blue where buffers lie, Orange for the gaps that they pin,
-// and Green if it is empty. Segments that look alike share a strip, and the smallest strips are summed up.
-func SegmentMap(segments []pool.Segment) Block {
+// SegmentMap draws each segment as a strip. Segments that look alike share one, and the strips that
+// stand for the least memory are summed up in a line.
+func SegmentMap(segments []Segment) Block {
 	var strips []strip
 	index := map[look]int{}
 	for _, segment := range segments {
-		appearance, used := lookOf(segment)
-		if _, seen := index[appearance]; !seen {
-			index[appearance] = len(strips)
-			strips = append(strips, strip{look: appearance})
+		l := lookOf(segment)
+		if _, seen := index[l]; !seen {
+			index[l] = len(strips)
+			strips = append(strips, strip{look: l})
 		}
-		s := &strips[index[appearance]]
-		s.Count++
-		s.Used += used
+		strips[index[l]].Count++
+		strips[index[l]].Held += segment.Held
 	}
 	slices.SortStableFunc(strips, func(a, b strip) int { return cmp.Compare(b.total(), a.total()) })
 
 	shown := min(len(strips), mostStrips)
 	var count int
-	var size, used units.Bytes
+	var size, held units.Bytes
 	for _, s := range strips[shown:] {
-		count, size, used = count+s.Count, size+s.total(), used+s.Used
+		count, size, held = count+s.Count, size+s.total(), held+s.Held
 	}
 	html := execute("segments", strips[:shown])
 	if count > 0 {
-		html += Caption(fmt.Sprintf("And %d more, %v in all, with %v held.", count, size, used))
+		html += Caption(fmt.Sprintf("And %d more: %v in all, of which %v is held.", count, size, held))
 	}
 	return html
 }
 
-func lookOf(segment pool.Segment) (l look, used units.Bytes) {
-	l.Size = segment.Size
-	var share [cellsPerStrip]float64
-	scale := cellsPerStrip / float64(segment.Size)
-	var offset units.Bytes
-	for _, b := range segment.Blocks {
-		from, to := float64(offset)*scale, float64(offset+b.Requested)*scale
+func lookOf(segment Segment) look {
+	l := look{Size: segment.Size, Background: segment.Background}
+	var covered, widest [cellsPerStrip]float64
+	scale := cellsPerStrip / float64(max(segment.Size, 1))
+	for _, span := range segment.Spans {
+		from, to := float64(span.Offset)*scale, float64(span.Offset+span.Size)*scale
 		for i := int(from); i < cellsPerStrip && float64(i) < to; i++ {
-			share[i] += min(to, float64(i+1)) - max(from, float64(i))
+			share := min(to, float64(i+1)) - max(from, float64(i))
+			covered[i] += share
+			if share > widest[i] {
+				widest[i], l.cells[i] = share, span.Color
+			}
 		}
-		offset += b.Size
-		used += b.Requested
 	}
-	for i, s := range share {
-		// A tiny buffer amid free space is what pins a segment, so it must show.
-		l.held[i] = s >= 0.5 || s > 0 && (i == 0 || !l.held[i-1])
+	// A tiny buffer amid free space is what pins a segment, so it shows; the mere tail of a run does not.
+	for i := 1; i < cellsPerStrip; i++ {
+		if covered[i] < 0.5 && l.cells[i] == l.cells[i-1] {
+			l.cells[i] = ""
+		}
 	}
-	return l, used
+	return l
 }
 
-// Background gives the colour of the strip's free space.
-func (s strip) Background() Color {
-	if s.Used == 0 {
-		return Green
-	}
-	return Orange
-}
-
-// Boxes gives the strip's runs of held cells.
+// Boxes gives the strip's runs of one colour.
 func (s strip) Boxes() (boxes []box) {
-	end := 0 // of the last run
-	for i := 0; i < cellsPerStrip; i++ {
-		if !s.held[i] {
-			continue
+	drawn := 0
+	for start, end := 0, 0; start < cellsPerStrip; start = end {
+		color := s.cells[start]
+		for end < cellsPerStrip && s.cells[end] == color {
+			end++
 		}
-		start := i
-		for i < cellsPerStrip && s.held[i] {
-			i++
+		if color != "" {
+			boxes = append(boxes, box{Gap: percent(start-drawn, cellsPerStrip), Width: percent(end-start, cellsPerStrip), Color: color})
+			drawn = end
 		}
-		boxes = append(boxes, box{Gap: percent(start-end, cellsPerStrip), Width: percent(i-start, cellsPerStrip), Color: Blue})
-		end = i
 	}
 	return boxes
 }
