@@ -48,6 +48,7 @@ func NewSession() (*Session, error) {
 	if s.interpreter, err = interp.New(config); err != nil {
 		return nil, err
 	}
+	shareRoots(s.interpreter)
 	return s, nil
 }
 

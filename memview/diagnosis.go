@@ -1,6 +1,14 @@
 package memview
 
-import "fmt"
+import (
+	"fmt"
+	"runtime/metrics"
+
+	"github.com/gorepl/gorepl/internal/backend"
+	"github.com/gorepl/gorepl/internal/device"
+	"github.com/gorepl/gorepl/internal/pool"
+	"github.com/gorepl/gorepl/tensor"
+)
 
 // DiagnosisReport splits one device's memory by cause. Held, Garbage, Cached and Fragmented add up to
 // Reserved.
@@ -39,6 +47,94 @@ type Block struct {
 	Requested Bytes  // Size less rounding; zero if the block is free
 	Path      string // of its holder, if it is held
 	Site      string // the line that allocated it, unless it is free
+}
+
+// Diagnose splits the memory of one device, by default the default one, by cause. It collects, which
+// is how it tells garbage from what is held. It panics with a [*tensor.Error] if the device can't be used.
+func Diagnose(dev ...tensor.Device) DiagnosisReport {
+	d, err := deviceOf(dev)
+	if err != nil {
+		panic(failure("Diagnose", err))
+	}
+	effective, _, err := d.Usage()
+	if err != nil {
+		panic(failure("Diagnose", err))
+	}
+	// Every figure comes from this one map, so they add up whatever other goroutines do.
+	segments := d.Pool.Segments()
+	backend.Collect()
+	survivors, byContainer := map[device.Ptr]liveBuffer{}, map[string]Bytes{}
+	for _, b := range liveBuffers() {
+		if b.Device == d.ID {
+			survivors[device.Ptr(b.Address)] = b
+			byContainer[b.Group] += b.Bytes
+		}
+	}
+	r := DiagnosisReport{Device: d.ID.String()}
+	for _, segment := range segments {
+		r.add(segment, survivors)
+	}
+	r.Outside = max(effective-r.Reserved, 0)
+	r.OutsideParts = splitOutside(d.ID, r.Outside)
+
+	held := "reachable tensors"
+	if len(byContainer) > 0 {
+		most := largestKey(byContainer)
+		held += fmt.Sprintf(", most of all %s (%v); memory_holders() names them", most, byContainer[most])
+	}
+	r.Parts = []MemoryPart{
+		{"held", r.Held, held},
+		{"garbage", r.Garbage, "unreachable, and collected now; tensor.Scope or free would release it sooner"},
+		{"cached", r.Cached, "kept for reuse; reclaim() gives it back"},
+		{"fragmented", r.Fragmented, "gaps and rounding beside live tensors; new ones that fit will use the gaps"},
+		{"outside", r.Outside, "not the pool's, so reclaim() can't give it back"},
+	}
+	return r
+}
+
+func (r *DiagnosisReport) add(segment pool.Segment, survivors map[device.Ptr]liveBuffer) {
+	mapped := Segment{Address: uint64(segment.Blocks[0].Data), Size: segment.Size, Blocks: make([]Block, len(segment.Blocks))}
+	var held, garbage Bytes
+	for i, b := range segment.Blocks {
+		block := &mapped.Blocks[i]
+		block.Size, block.Requested = b.Size, b.Requested
+		if b.Requested == 0 {
+			continue
+		}
+		block.Site = b.Site.String()
+		if survivor := survivors[b.Data]; survivor.Bytes == b.Requested {
+			block.State, block.Path, held = "held", survivor.Path, held+b.Requested
+		} else {
+			block.State, garbage = "garbage", garbage+b.Requested
+		}
+	}
+	rest, state := &r.Cached, "cached"
+	if held > 0 {
+		rest, state = &r.Fragmented, "fragmented"
+	}
+	for i := range mapped.Blocks {
+		if mapped.Blocks[i].Requested == 0 {
+			mapped.Blocks[i].State = state
+		}
+	}
+	*rest += segment.Size - held - garbage
+	r.Held, r.Garbage, r.Reserved = r.Held+held, r.Garbage+garbage, r.Reserved+segment.Size
+	r.Segments = append(r.Segments, mapped)
+}
+
+// splitOutside gives parts that add up to outside.
+func splitOutside(d tensor.Device, outside Bytes) []MemoryPart {
+	if d != tensor.CPU {
+		// The driver gives one figure for the whole card.
+		return []MemoryPart{{"context, libraries and other processes", outside, "nvidia-smi lists the processes"}}
+	}
+	classes := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(classes)
+	runtime := min(Bytes(classes[0].Value.Uint64()-classes[1].Value.Uint64()), outside)
+	return []MemoryPart{
+		{"Go runtime", runtime, "Go's heap and stacks: slices, maps and the interpreter"},
+		{"libraries", outside - runtime, "the program's code, and what native code has mapped"},
+	}
 }
 
 // String gives the report as memory_diagnose shows it, with no final newline.

@@ -2,8 +2,12 @@ package memview
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/gorepl/gorepl/internal/backend"
+	"github.com/gorepl/gorepl/tensor"
 )
 
 // HoldersReport says who keeps each buffer alive. It holds no tensor alive itself.
@@ -20,6 +24,26 @@ type HolderRow struct {
 	Bytes   Bytes
 	What    string // such as "float32[4096]" or "24 tensors"
 	Buffers int
+}
+
+// Holders collects, and then says who keeps each buffer alive on any device. Given tensors, it says
+// so only of their buffers and of what their gradients and autograd graphs hold. In a compiled program,
+// paths start from what [Track] has named.
+func Holders(only ...*tensor.Tensor) HoldersReport {
+	backend.Collect()
+	s := takeSurvey(only...)
+	if len(only) > 0 {
+		wanted := map[backend.BufferID]bool{}
+		for _, t := range only {
+			if t != nil {
+				wanted[backend.Inspect(t).Buffer] = true
+			}
+		}
+		s.holdings = slices.DeleteFunc(s.holdings, func(h holding) bool {
+			return !wanted[h.id] && (len(h.holders) == 0 || !h.holders[0].asked)
+		})
+	}
+	return HoldersReport{Rows: s.rows(s.holdings)}
 }
 
 // mostRows is how many rows the text shows. Rows has them all.

@@ -171,7 +171,7 @@ func TestAStoredErrorPinsNothing(t *testing.T) {
 		for {
 			all = append(all, empty(16*mib))
 		}
-	}, "Memory pool usage: 256.0 MiB", "Live tensors hold", "16 tensors made at memview_test.go:")
+	}, "Memory pool usage: 256.0 MiB", "Live tensors hold", "holder unknown  16 tensors", "memview_test.go:")
 	prefix := "out of memory on " + tensor.DefaultDevice().String() + ": tried to allocate 16.0 MiB"
 	empty(200 * mib)
 	if oom.Device != tensor.DefaultDevice() || oom.Requested != 16*mib || oom.Exhausted != "limit" ||
@@ -197,7 +197,7 @@ func TestFragmentationIsNamed(t *testing.T) {
 	for i := 0; i < len(all); i += 2 {
 		all[i].Free()
 	}
-	_ = outOfMemory(t, func() { empty(4 * mib) }, "fragmentation: 16.0 MiB is free", "32 tensors made at")
+	_ = outOfMemory(t, func() { empty(4 * mib) }, "fragmentation: 16.0 MiB is free", "32 tensors")
 	runtime.KeepAlive(all)
 }
 

@@ -40,26 +40,33 @@ type StatusReport struct {
 func Status(dev ...tensor.Device) StatusReport {
 	report, err := statusOf(dev)
 	if err != nil {
-		failure := &tensor.Error{Op: "Status", Err: err}
-		if site := gls.Here(); site != nil {
-			failure.Site = site.String()
-		}
-		panic(failure)
+		panic(failure("Status", err))
 	}
 	return report
 }
 
-func statusOf(dev []tensor.Device) (StatusReport, error) {
-	var d *backend.Device
-	var err error
+// failure gives the error for a call that was misused, or whose device failed.
+func failure(op string, err error) *tensor.Error {
+	e := &tensor.Error{Op: op, Err: err}
+	if site := gls.Here(); site != nil {
+		e.Site = site.String()
+	}
+	return e
+}
+
+// deviceOf opens the one device that a report is to be on.
+func deviceOf(dev []tensor.Device) (*backend.Device, error) {
 	switch len(dev) {
 	case 0:
-		d, err = backend.Default()
+		return backend.Default()
 	case 1:
-		d, err = backend.Open(dev[0])
-	default:
-		err = fmt.Errorf("it reports on one device, not %d", len(dev))
+		return backend.Open(dev[0])
 	}
+	return nil, fmt.Errorf("it reports on one device, not %d", len(dev))
+}
+
+func statusOf(dev []tensor.Device) (StatusReport, error) {
+	d, err := deviceOf(dev)
 	if err != nil {
 		return StatusReport{}, err
 	}

@@ -1,10 +1,12 @@
 // Package walk finds what a Go value holds, and by which paths.
 //
-// It goes through pointers, interfaces, structs (unexported fields too), arrays, slices and maps. It
+// Find goes through pointers, interfaces, structs (unexported fields too), arrays, slices and maps. It
 // never enters closures, channels or what it is looking for. Nothing may write to the value meanwhile.
 //
 // It passes over a field tagged `walk:"borrowed"`, which is how a struct says that it uses something
 // without owning it, as an optimizer does its parameters.
+//
+// Trace finds all that keeps a value alive, whether it owns it or not.
 package walk
 
 import (

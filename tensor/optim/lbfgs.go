@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gorepl/gorepl/internal/update"
+	"github.com/gorepl/gorepl/internal/walk"
 	"github.com/gorepl/gorepl/tensor"
 )
 
@@ -179,7 +180,7 @@ func (o *LBFGS) remember() {
 	newest.curvature = curvature
 	newest.change.CopyFrom(change)
 	newest.move.CopyFrom(o.direction).MulInPlace(o.length)
-	o.history = append(o.history, newest)
+	walk.Apart(func() { o.history = append(o.history, newest) })
 	b.commit()
 }
 

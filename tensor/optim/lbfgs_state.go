@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/gorepl/gorepl/internal/units"
+	"github.com/gorepl/gorepl/internal/walk"
 	"github.com/gorepl/gorepl/tensor"
 )
 
@@ -46,7 +47,8 @@ func (o *LBFGS) LoadStateDict(m map[string]*tensor.Tensor) error {
 		return func() {
 			free(o.state()...)
 			o.History, o.MaxIter = next.History, next.MaxIter
-			o.history, o.gradient, o.previous, o.direction = next.history, next.gradient, next.previous, next.direction
+			walk.Apart(func() { o.history = next.history })
+			o.gradient, o.previous, o.direction = next.gradient, next.previous, next.direction
 			o.iterations, o.length, o.scale = next.iterations, next.length, next.scale
 		}
 	})

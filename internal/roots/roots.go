@@ -1,0 +1,37 @@
+// Package roots hands memview the interpreter's variables, without either importing the other.
+package roots
+
+import (
+	"reflect"
+	"sync/atomic"
+
+	"github.com/gorepl/gorepl/internal/walk"
+)
+
+// A Root is a variable that keeps values alive. Its Name is how a path from it starts.
+type Root struct {
+	walk.Variable
+	Earlier  bool // it has been redefined, but a function still uses it
+	Replaced bool // the running statement will give it a new value
+}
+
+// A Source is an interpreter.
+type Source struct {
+	// Visit calls f with the roots, while no interpreted code runs.
+	Visit func(f func([]Root))
+	// Captures lists the variables of a closure. It is for use inside Visit.
+	Captures func(fn reflect.Value) []walk.Variable
+}
+
+var current atomic.Pointer[Source]
+
+// Set makes s the source, in place of any other.
+func Set(s Source) { current.Store(&s) }
+
+// Current gives the source, which in a compiled program has no roots.
+func Current() Source {
+	if s := current.Load(); s != nil {
+		return *s
+	}
+	return Source{Visit: func(f func([]Root)) { f(nil) }}
+}
