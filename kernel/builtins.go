@@ -50,6 +50,21 @@ ends only that view. Any later use is an error that names the line of the free.`
 			function: memoryLimit,
 		},
 		{
+			name: "memory_holders", signature: "(only ...*tensor.Tensor) memview.HoldersReport",
+			summary: "Show which variable keeps each buffer alive",
+			doc: `Collects, then lists the holders of all buffers, largest first, each with its path
+and the line that allocated it. A buffer counts once, so the rows add up to what
+is in use. Given tensors, it lists only the holders of those.`,
+			function: memview.Holders, report: true,
+		},
+		{
+			name: "memory_diagnose", signature: "(dev ...tensor.Device) memview.DiagnosisReport",
+			summary: "Split reserved memory by cause, with what to do about each",
+			doc: `Collects, and splits what one device's pool has reserved into held, garbage,
+cached and fragmented memory. It also shows what is in use outside the pool.`,
+			function: memview.Diagnose, report: true,
+		},
+		{
 			name: "memory_history", signature: "() memview.HistoryReport",
 			summary: "Show memory over time, and what each cell took",
 			doc: `Collects, then charts the samples taken since the start, inside long cells too,

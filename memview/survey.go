@@ -157,6 +157,7 @@ type liveBuffer struct {
 	Group     string // Path up to its first index, key or link, which stays the same while a container grows
 	Path      string
 	Graph     int  // the steps of the autograd graph through which alone it is held, or 0
+	View      bool // whether only a view holds it, and shows at most half of it
 	Optimizer bool // whether it is an optimizer's state
 }
 
@@ -174,6 +175,8 @@ func liveBuffers() []liveBuffer {
 			b.Root, b.Group, b.Path, b.Optimizer = by.parts[0].Text, by.container(), by.path(), by.via&walk.State != 0
 			if h.inGraph {
 				b.Graph = by.steps
+			} else {
+				b.View = !by.facts.Owner && by.shown() <= h.bytes/2
 			}
 		}
 		buffers[i] = b

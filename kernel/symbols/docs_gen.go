@@ -2,7 +2,7 @@
 
 package symbols
 
-// Fingerprint of the API in the export data: 4b3104502b31ddf0
+// Fingerprint of the API in the export data: e5023fd9cf0b05ea
 
 var docs = []doc{
 	{"conformance", "package conformance // import \"github.com/gorepl/gorepl/tensor/conformance\"\n\nPackage conformance has only tests. They run one table of operations and inputs on the default\ndevice, and compare it with PyTorch and with finite differences.\n\nTo add an operation, give it a row in table_test.go. Where gorepl differs from PyTorch on purpose,\ntestdata/differences.py says how, in code, so that the result is still checked."},
@@ -26,6 +26,7 @@ var docs = []doc{
 	{"memview.CellRecord.Source", "Source string\n\nthe start of its first line of code"},
 	{"memview.CellRecord.Start", "Start time.Duration\n\nsince the process began"},
 	{"memview.CellRecord.Used", "Used Bytes\n\nwhen it ended"},
+	{"memview.Diagnose", "func Diagnose(dev ...tensor.Device) DiagnosisReport\n\nDiagnose splits the memory of one device, by default the default one, by cause. It collects, which\nis how it tells garbage from what is held. It panics with a [*tensor.Error] if the device can't be used."},
 	{"memview.DiagnosisReport", "type DiagnosisReport struct {\n\tDevice string\n\tHeld Bytes\n\tGarbage Bytes\n\tCached Bytes\n\tFragmented Bytes\n\tReserved Bytes\n\tOutside Bytes\n\tParts []MemoryPart\n\tOutsideParts []MemoryPart\n\tSegments []Segment\n}\n\nDiagnosisReport splits one device's memory by cause. Held, Garbage, Cached and Fragmented add up to\nReserved."},
 	{"memview.DiagnosisReport.Cached", "Cached Bytes\n\nwhat Reclaim would give back beyond that"},
 	{"memview.DiagnosisReport.Device", "Device string"},
@@ -54,6 +55,7 @@ var docs = []doc{
 	{"memview.HolderRow.Path", "Path string\n\nsuch as `model.Layers[1].Weight`, `cache[\"val\"][0…23]` or \"holder unknown\""},
 	{"memview.HolderRow.Site", "Site string\n\nthe line that allocated the most of it"},
 	{"memview.HolderRow.What", "What string\n\nsuch as \"float32[4096]\" or \"24 tensors\""},
+	{"memview.Holders", "func Holders(only ...*tensor.Tensor) HoldersReport\n\nHolders collects, and then says who keeps each buffer alive on any device. Given tensors, it says\nso only of their buffers and of what their gradients and autograd graphs hold. In a compiled program,\npaths start from what [Track] has named."},
 	{"memview.HoldersReport", "type HoldersReport struct {\n\tRows []HolderRow\n}\n\nHoldersReport says who keeps each buffer alive. It holds no tensor alive itself."},
 	{"memview.HoldersReport.Rows", "Rows []HolderRow\n\nlargest first. A buffer counts in one row, so they add up to what is in use"},
 	{"memview.HoldersReport.String", "func (r HoldersReport) String() string\n\nString gives the report as memory_holders shows it, with no final newline."},
@@ -102,6 +104,7 @@ var docs = []doc{
 	{"memview.StatusReport.TimerCollections", "TimerCollections int\n\nthose of them that a timer started"},
 	{"memview.StatusReport.Total", "Total Bytes\n\nthe device's memory; on the CPU, the machine's or the cgroup's"},
 	{"memview.StatusReport.Used", "Used Bytes\n\nasked for by buffers that have not gone back to the pool, garbage included"},
+	{"memview.Track", "func Track(name string, pointer any) (untrack func())\n\nTrack names a root for the paths in reports to start from, as a variable in a cell is. pointer is\nthe address of a variable, or any other pointer or a map. It stays alive until untrack is called.\nThe caller keeps writers away from what it holds during a report."},
 	{"nn", "package nn // import \"github.com/gorepl/gorepl/tensor/nn\"\n\nPackage nn has the layers of neural networks, with PyTorch's shapes and initial values.\n\nA model is any value that holds layers and tensors in its fields, exported or not, and in its\nslices, arrays, maps and interfaces. Nothing needs registering. What only a closure holds is not\npart of a model, and nor is an optimizer's state.\n\nLayers are made in Float32 on the default device; [To] changes either."},
 	{"nn.CausalAttention", "type CausalAttention struct {\n\tIn *Linear\n\tOut *Linear\n\tHeads int\n}\n\nCausalAttention is self-attention with several heads, in which each position sees only itself and\nthose before it. It is torch.nn.MultiheadAttention with batch_first and a causal mask."},
 	{"nn.CausalAttention.Forward", "func (a *CausalAttention) Forward(x *tensor.Tensor) *tensor.Tensor\n\nForward takes and gives [batch, time, dim], or [time, dim]. For the gradient it keeps the\nattention weights, which are [batch, Heads, time, time]."},
