@@ -73,6 +73,15 @@ growing; it leaves garbage out, and finds growth too slow for leak_check.`,
 			function: memview.History, report: true,
 		},
 		{
+			name: "memory_snapshot", signature: "(path string) error",
+			summary: "Write every buffer, with its holder, for another tool to show",
+			doc: `Collects, then writes a ".pickle" file for PyTorch's memory viewer, or a ".pb.gz"
+file for go tool pprof:
+
+	must(memory_snapshot("now.pb.gz"))`,
+			function: memview.Snapshot,
+		},
+		{
 			name: "must", signature: "(values..., err error) values...",
 			summary: "Give the values before an error, or stop the cell with it",
 			doc: `Takes an error, or a call that returns one or two values and an error:

@@ -40,6 +40,7 @@ var common = []compiled.Package{
 		{Name: "Reclaim", Value: memview.Reclaim},
 		{Name: "Sample", Value: (*memview.Sample)(nil)},
 		{Name: "Segment", Value: (*memview.Segment)(nil)},
+		{Name: "Snapshot", Value: memview.Snapshot},
 		{Name: "Status", Value: memview.Status},
 		{Name: "StatusReport", Value: (*memview.StatusReport)(nil)},
 		{Name: "Track", Value: memview.Track},
