@@ -84,6 +84,7 @@ func (c *cell) compileCell(showResult bool) *Compiled {
 	c.scope = c.names
 	c.read()
 	c.declare()
+	c.orderVariables()
 	c.infer(showResult)
 	c.refresh()
 	c.check(isUnused)

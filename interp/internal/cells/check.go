@@ -76,7 +76,7 @@ func (c *cell) checkFiles(files []*ast.File, free []string, allow func(types.Err
 			}
 		}
 		_ = types.NewChecker(&config, c.fset, c.pkg, c.info).Files(c.files) // the errors go to config.Error
-		if mended := c.builtins.fitMust(c.files, c.info); c.preferPackages() || mended {
+		if mended := c.builtins.fitMust(c.files, c.info); c.preferPackages() || c.findEarlierFields() || mended {
 			continue
 		}
 		if first != nil {
@@ -84,6 +84,26 @@ func (c *cell) checkFiles(files []*ast.File, free []string, allow func(types.Err
 		}
 		return
 	}
+}
+
+// findEarlierFields mends x.T where x embeds a T that has since been redefined, and so has a mangled name.
+func (c *cell) findEarlierFields() (changed bool) {
+	for _, file := range c.files {
+		for n := range ast.Preorder(file) {
+			selector, ok := n.(*ast.SelectorExpr)
+			if !ok || c.info.Uses[selector.Sel] != nil || c.info.Types[selector.X].Type == nil {
+				continue
+			}
+			for name, d := range c.visible {
+				if d.name == selector.Sel.Name && name != d.name {
+					if field, _, _ := types.LookupFieldOrMethod(c.info.TypeOf(selector.X), true, c.pkg, name); field != nil {
+						selector.Sel.Name, changed = name, true
+					}
+				}
+			}
+		}
+	}
+	return changed
 }
 
 // before orders positions as the user sees them, since a cell is in several files.

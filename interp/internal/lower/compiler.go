@@ -101,6 +101,9 @@ func (c *Compiler) Lower() {
 			item.source.Pkg.Build()
 		}
 		if item.source.Blocks == nil {
+			if c.Origin(packageOf(item.source)) == User && !c.pos.IsValid() {
+				c.pos = item.source.Pos()
+			}
 			c.refuse("%s has no body in Go", item.source)
 		}
 		item.function = c.lower(item.source)
