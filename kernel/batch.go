@@ -6,7 +6,10 @@ import (
 	"os"
 	"os/signal"
 	"sync"
+	"syscall"
+	"time"
 
+	"github.com/gorepl/gorepl/internal/gls"
 	"github.com/gorepl/gorepl/interp"
 )
 
@@ -88,4 +91,25 @@ func UntilInterrupt(parent context.Context) context.Context {
 		cancel()
 	}()
 	return ctx
+}
+
+// BeforeTermination has finish run when SIGTERM arrives, and then lets the signal end the process. A
+// script that listens for that signal keeps it.
+func BeforeTermination(finish func()) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM)
+	go func() {
+		gls.ClearLabel()
+		for range signals {
+			if !interp.Listening(syscall.SIGTERM) {
+				break
+			}
+		}
+		signal.Reset(syscall.SIGTERM) // so that a second one need not wait
+		finish()
+		_ = syscall.Kill(os.Getpid(), syscall.SIGTERM)
+		// A container's first process is not ended by signals that it doesn't handle.
+		time.Sleep(time.Second)
+		os.Exit(128 + int(syscall.SIGTERM))
+	}()
 }

@@ -91,7 +91,7 @@ func TestTerminal(t *testing.T) {
 	terminal := ptytest.Start(t, gorepl())
 	terminal.Expect("[1]> ")
 	for _, c := range []struct{ keys, want, thenKeys, thenWant string }{
-		{keys: "x := tensor.Ones(512, 512)"},
+		{keys: "x := tensor.Ones(512, 512)", want: " +1.0 MiB → 1.0 MiB used, peak 1.0 MiB (+x)"},
 		{keys: "func twice(n int) int {\rreturn 2 * n\r}"},
 		{keys: "twice(21)", want: "\n42\r\n"},
 		{keys: "nowhere", want: "cell 4:1:1: undefined: nowhere"},

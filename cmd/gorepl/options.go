@@ -12,8 +12,10 @@ import (
 )
 
 type options struct {
-	settings  settings.Flags
-	keepGoing bool
+	settings   settings.Flags
+	keepGoing  bool
+	reportPath string
+	report     *memoryReport // nil without reportPath
 }
 
 // addSessionFlags adds the flags of every command that runs cells.
@@ -31,6 +33,7 @@ func (o *options) addSessionFlags(flags *pflag.FlagSet) {
 // addFileFlags adds the flags for running a file. What follows the file's name belongs to the script.
 func (o *options) addFileFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.keepGoing, "keep-going", false, "go on with the file's next cell after an error")
+	flags.StringVar(&o.reportPath, "memory-report", "", "when the run ends, however it does, write history, diagnosis and holders to `FILE.html`")
 	flags.SetInterspersed(false)
 }
 
@@ -50,5 +53,18 @@ func (o *options) newSession(args ...string) (*kernel.Session, error) {
 		return nil, fail(err)
 	}
 	session.CellReport = !chosen.NoCellReport
+	if chosen.MemoryLog != "" || o.report != nil {
+		kernel.BeforeTermination(o.finishEarly)
+	}
 	return session, nil
+}
+
+// finishEarly writes what is due at the end of a run that SIGTERM cuts short.
+func (o *options) finishEarly() {
+	if o.report != nil {
+		if err := o.report.write("Terminated by SIGTERM."); err != nil {
+			_ = fail(err) // the signal decides the status
+		}
+	}
+	backend.StopMonitors()
 }

@@ -41,15 +41,27 @@ func runCode(ctx context.Context, opts *options, code string, args []string) err
 	return runBatch(ctx, opts, []kernel.Cell{cell}, append([]string{os.Args[0]}, args...))
 }
 
-func runBatch(ctx context.Context, opts *options, cells []kernel.Cell, args []string) error {
+func runBatch(ctx context.Context, opts *options, cells []kernel.Cell, args []string) (err error) {
+	if opts.reportPath != "" {
+		if opts.report, err = newMemoryReport(opts.reportPath, args[0]); err != nil {
+			return err
+		}
+	}
 	session, err := opts.newSession(args...)
 	if err != nil {
 		return err
+	}
+	if opts.report != nil {
+		opts.report.Runner = session
+		return opts.report.run(kernel.UntilInterrupt(ctx), cells, opts.keepGoing)
 	}
 	return exitStatus(kernel.RunBatch(kernel.UntilInterrupt(ctx), session, cells, opts.keepGoing))
 }
 
 func runTerminal(ctx context.Context, opts *options) error {
+	if opts.reportPath != "" {
+		return errors.New("--memory-report needs a file to run, or -e")
+	}
 	session, err := opts.newSession(os.Args[0])
 	if err != nil {
 		return err

@@ -12,6 +12,8 @@ func setEnvironment(t *testing.T, f Flags) {
 	t.Setenv("GOREPL_MEMORY_LIMIT", f.MemoryLimit)
 	t.Setenv("GOREPL_POOL", f.Pool)
 	t.Setenv("GOREPL_THREADS", f.Threads)
+	t.Setenv("GOREPL_COLLECT_EVERY", f.CollectEvery)
+	t.Setenv("GOREPL_CELL_REPORT", f.CellReport)
 }
 
 func TestFlagsOverrideTheEnvironment(t *testing.T) {
@@ -39,6 +41,9 @@ func TestBadValuesNameTheirSource(t *testing.T) {
 		{Flags{MemoryLimit: "much"}, "--memory-limit", "GOREPL_MEMORY_LIMIT"},
 		{Flags{Pool: "off"}, "--pool", "GOREPL_POOL"},
 		{Flags{Threads: "0"}, "--threads", "GOREPL_THREADS"},
+		{Flags{CollectEvery: "-1s"}, "--collect-every", "GOREPL_COLLECT_EVERY"},
+		{Flags{CollectEvery: "1ns"}, "--collect-every", "GOREPL_COLLECT_EVERY"},
+		{Flags{CellReport: "maybe"}, "--cell-report", "GOREPL_CELL_REPORT"},
 	} {
 		setEnvironment(t, Flags{})
 		if _, err := Read(c.bad); err == nil || !strings.HasPrefix(err.Error(), c.flag+": ") {

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/gorepl/gorepl/internal/backend"
+	"github.com/gorepl/gorepl/internal/formats"
+	"github.com/gorepl/gorepl/internal/htmlview"
+	"github.com/gorepl/gorepl/kernel"
+	"github.com/gorepl/gorepl/memview"
+	"github.com/gorepl/gorepl/tensor"
+)
+
+// memoryReport is the page of --memory-report. It stands between a batch and its Runner to learn of failures.
+type memoryReport struct {
+	kernel.Runner
+	path, script string
+
+	mu      sync.Mutex
+	failure error // the latest
+
+	once sync.Once
+	err  error
+}
+
+// newMemoryReport finds out at once, not after hours of training, if the page can't be written.
+func newMemoryReport(path, script string) (*memoryReport, error) {
+	path, err := filepath.Abs(path) // the script may change its folder
+	if err != nil {
+		return nil, fmt.Errorf("--memory-report: %w", err)
+	}
+	if info, err := os.Stat(path); err == nil {
+		if source, err := os.Stat(script); err == nil && os.SameFile(info, source) || filepath.Ext(path) == ".go" {
+			return nil, fmt.Errorf("--memory-report: the page would replace the script %s", path)
+		}
+	}
+	// A trial that fails part of the way leaves any old page as it is.
+	trial := errors.New("only a trial")
+	if err := formats.Replace(path, func(io.Writer) error { return trial }); !errors.Is(err, trial) {
+		return nil, fmt.Errorf("--memory-report: can't write %s: %w", path, err)
+	}
+	return &memoryReport{path: path, script: script}, nil
+}
+
+func (r *memoryReport) Run(ctx context.Context, cell kernel.Cell) error {
+	err := r.Runner.Run(ctx, cell)
+	r.note(err)
+	return err
+}
+
+func (r *memoryReport) Attach(out kernel.Output) { r.Runner.Attach(reportOutput{out, r}) }
+
+type reportOutput struct {
+	kernel.Output
+	report *memoryReport
+}
+
+func (o reportOutput) Warn(err error) {
+	o.report.note(err)
+	o.Output.Warn(err)
+}
+
+func (r *memoryReport) note(err error) {
+	if failure, ok := errors.AsType[*kernel.Error](err); ok && failure.ExitStatus() != 0 {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.failure = failure
+	}
+}
+
+// write writes the page for the first ending that it is told of, and waits for that on later calls.
+func (r *memoryReport) write(ending string) error {
+	r.once.Do(func() {
+		r.mu.Lock()
+		if r.failure != nil {
+			ending += "\n" + r.failure.Error()
+		}
+		r.mu.Unlock()
+		// The diagnosis comes first, because it alone tells what was garbage.
+		var diagnoses []any
+		for _, d := range usedDevices() {
+			diagnoses = append(diagnoses, orError(func() any { return memview.Diagnose(d) }))
+		}
+		holders := orError(func() any { return memview.Holders() })
+		sections := append([]any{ending, memview.History()}, diagnoses...)
+		r.err = htmlview.WritePage(r.path, filepath.Base(r.script), append(sections, holders)...)
+	})
+	return r.err
+}
+
+// orError keeps a lost device from taking the rest of the page with it.
+func orError(report func() any) (section any) {
+	if err := tensor.Try(func() { section = report() }); err != nil {
+		return err
+	}
+	return section
+}
+
+// usedDevices gives the devices that have had tensors, or else the CPU.
+func usedDevices() (used []tensor.Device) {
+	for _, d := range backend.Opened() {
+		if d.Pool.Stats().Allocations > 0 {
+			used = append(used, d.ID)
+		}
+	}
+	if len(used) == 0 {
+		return []tensor.Device{tensor.CPU}
+	}
+	return used
+}
+
+// run runs a batch and writes the page, however the batch ends.
+func (r *memoryReport) run(interrupted context.Context, cells []kernel.Cell, keepGoing bool) error {
+	// The script is stopped only once the page is written, while its locals still hold their tensors.
+	ctx, stop := context.WithCancel(context.WithoutCancel(interrupted))
+	defer stop()
+	context.AfterFunc(interrupted, func() {
+		_ = r.write("Interrupted.") // the write below gives the error
+		stop()
+	})
+	status := kernel.RunBatch(ctx, r, cells, keepGoing)
+	if err := r.write(fmt.Sprintf("Ended with status %d.", status)); err != nil {
+		if failed := fail(err); status == 0 {
+			return failed
+		}
+	}
+	return exitStatus(status)
+}

@@ -1,0 +1,81 @@
+package memview
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gorepl/gorepl/internal/backend"
+	"github.com/gorepl/gorepl/internal/history"
+	"github.com/gorepl/gorepl/internal/settings"
+	"github.com/gorepl/gorepl/internal/units"
+	"github.com/gorepl/gorepl/tensor"
+)
+
+func TestHistoryTrends(t *testing.T) {
+	const m = units.MiB
+	for name, c := range map[string]struct {
+		at   func(i Bytes) Sample
+		want string
+	}{
+		"nothing":      {func(Bytes) Sample { return Sample{} }, "steady"},
+		"one model":    {func(i Bytes) Sample { return Sample{Live: min(i/5, 1) * 100 * m} }, "steady"},
+		"garbage":      {func(i Bytes) Sample { return Sample{Live: m, Used: i * m, Peak: i * m} }, "steady"},
+		"sawtooth":     {func(i Bytes) Sample { return Sample{Live: m + i%30*m} }, "steady"},
+		"warm-up":      {func(i Bytes) Sample { return Sample{Live: min(i, 60) * m} }, "plateau"},
+		"slow tensors": {func(i Bytes) Sample { return Sample{Live: 500*m + i*m/50} }, "growing"},
+		"Go heap":      {func(i Bytes) Sample { return Sample{GoHeap: m + i/10*10*m} }, "growing"},
+		"native":       {func(i Bytes) Sample { return Sample{Live: min(i, 60) * m, Native: i * m} }, "growing"},
+	} {
+		var r HistoryReport
+		for i := range 200 {
+			r.Samples = append(r.Samples, c.at(Bytes(i)))
+		}
+		if r.Trend, r.finding = judgeHistory(r.Samples); !strings.HasPrefix(r.String(), "Trend: "+c.want) {
+			t.Errorf("%s: want %s, got\n%v", name, c.want, r)
+		}
+	}
+}
+
+func TestACompiledProgramIsSampled(t *testing.T) {
+	tensor.DefaultDevice()
+	before := History().Samples
+	since := before[len(before)-1].Time
+	const size = 37 * units.MiB
+	tensor.With(tensor.Uint8).Empty(int(size)).Free()
+	time.Sleep(3 * history.Interval)
+	seen := false
+	for _, s := range History().Samples {
+		seen = seen || s.Time > since && s.Peak >= size
+	}
+	if !seen {
+		t.Errorf("no sample has a peak of %v", size)
+	}
+}
+
+func TestTheLogHasEveryFieldOfTheStatus(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "log.jsonl")
+	s, err := settings.Read(settings.Flags{MemoryLog: path})
+	if err == nil {
+		err = backend.Configure(s)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	backend.StopMonitors()
+	text, err := os.ReadFile(path)
+	first, _, _ := strings.Cut(string(text), "\n")
+	var line map[string]any
+	if err != nil || json.Unmarshal([]byte(first), &line) != nil {
+		t.Fatalf("got %q, %v", text, err)
+	}
+	for field := range reflect.TypeFor[StatusReport]().Fields() {
+		if _, ok := line[field.Name].(float64); field.IsExported() && !ok {
+			t.Errorf("no %s in %s", field.Name, first)
+		}
+	}
+}
