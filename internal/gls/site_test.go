@@ -43,6 +43,8 @@ func TestHereInCompiledCode(t *testing.T) {
 	for range 2 { // the second time from the cache
 		check(Here(), callersLine())
 		check(new(State).Here(), callersLine())
+		method := new(State).Here // called through a wrapper of the compiler's
+		check(method(), callersLine())
 	}
 }
 
