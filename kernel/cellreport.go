@@ -38,9 +38,7 @@ func (r *cellReporter) lines(moves []history.Move) (lines []string) {
 		return nil
 	}
 	before, start := r.held, time.Now()
-	if history.Holdings != nil {
-		r.held = history.Holdings()
-	}
+	r.held = history.Holdings()
 	r.slow = time.Since(start) > quickWalk
 	for _, m := range moves {
 		line := fmt.Sprintf("%v %s → %v used, peak %v", m.Device, units.Signed(m.After-m.Before), m.After, m.Peak)
