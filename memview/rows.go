@@ -19,6 +19,7 @@ type group struct {
 	holders  []*holder // none if unknown; otherwise their paths have one pattern
 	holdings []holding
 	bytes    Bytes
+	tree     string // if set, the paths share only this start
 }
 
 func (g *group) absorb(other *group) {
@@ -28,6 +29,9 @@ func (g *group) absorb(other *group) {
 
 // fewestMerged is how many similar rows it takes to become one. A small model keeps a row for each layer.
 const fewestMerged = 6
+
+// fewestBranches is the same for the rows of a tree, which say less once joined.
+const fewestBranches = 8
 
 // rows gives holdings as rows, largest first.
 func (s survey) rows(holdings []holding) []HolderRow {
@@ -56,6 +60,7 @@ func (s survey) rows(holdings []holding) []HolderRow {
 	for loose := range deepest + 1 {
 		groups = mergeSimilar(groups, loose)
 	}
+	groups = mergeTrees(groups)
 	rows := make([]HolderRow, len(groups))
 	for i, g := range groups {
 		rows[i] = HolderRow{
@@ -140,12 +145,57 @@ func mergeSimilar(groups []*group, loose int) (merged []*group) {
 	return merged
 }
 
+// mergeTrees joins the groups of each structure that branches, whose paths have no one pattern.
+func mergeTrees(groups []*group) (merged []*group) {
+	type place struct {
+		container string
+		device    tensor.Device
+	}
+	trees := map[place][]*group{}
+	for _, g := range groups {
+		if len(g.holders) > 0 && g.holders[0].isInTree() {
+			key := place{g.holders[0].container(), g.device}
+			trees[key] = append(trees[key], g)
+		} else {
+			merged = append(merged, g)
+		}
+	}
+	for key, branches := range trees {
+		if len(branches) < fewestBranches {
+			merged = append(merged, branches...)
+			continue
+		}
+		joined := &group{device: key.device, tree: key.container}
+		for _, g := range branches {
+			joined.absorb(g)
+		}
+		merged = append(merged, joined)
+	}
+	return merged
+}
+
+// isInTree reports whether the path goes through a link, or through one field three times.
+func (h *holder) isInTree() bool {
+	times := map[string]int{}
+	for _, part := range h.parts {
+		if part.Kind == walk.Fixed && part.Text != "" {
+			times[part.Text]++
+		}
+		if part.Kind == walk.Run || part.Kind == walk.Gap || times[part.Text] > 2 {
+			return true
+		}
+	}
+	return false
+}
+
 // path gives a range wherever the paths of g's holders differ.
 func (g *group) path() string {
-	switch len(g.holders) {
-	case 0:
+	switch {
+	case g.tree != "":
+		return g.tree + "…"
+	case len(g.holders) == 0:
 		return unknownHolder
-	case 1:
+	case len(g.holders) == 1:
 		return g.holders[0].path()
 	}
 	var text strings.Builder
@@ -199,123 +249,4 @@ func (g *group) what() string {
 		sizes[i] = strconv.Itoa(n)
 	}
 	return facts.DType.String() + "[" + strings.Join(sizes, ",") + "]"
-}
-
-// note says why g holds what it does, and who else does.
-func (s survey) note(g *group) string {
-	if len(g.holders) == 0 {
-		return "no variable leads to it"
-	}
-	notes := []string{g.viewNote(), g.graphNote()}
-	switch first := g.holders[0]; {
-	case first.root < 0:
-		notes = append(notes, "freed when the Scope ends")
-	case first.via&walk.BeyondLength != 0:
-		notes = append(notes, "beyond the slice's length; clear it before shortening")
-	case first.via&walk.Buffered != 0:
-		notes = append(notes, "waits in the channel's buffer")
-	case first.via&walk.State != 0:
-		notes = append(notes, "optimizer state")
-	case s.roots[first.root].Earlier:
-		notes = append(notes, "redefined, but a function still uses it; define that again")
-	case first.isGradient:
-		notes = append(notes, "gradient")
-	}
-	notes = append(notes, g.othersNote())
-	return strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "; ")
-}
-
-// viewNote tells of views that keep much more alive than they show.
-func (g *group) viewNote() string {
-	var shown, whole Bytes
-	for _, h := range g.holdings {
-		if h.inGraph || h.holders[0].facts.Owner {
-			continue
-		}
-		whole += h.bytes
-		var ofThis Bytes
-		for _, by := range h.holders {
-			if by.facts.Buffer == h.id {
-				ofThis = min(ofThis+by.shown(), h.bytes)
-			}
-		}
-		shown += ofThis
-	}
-	switch {
-	case whole < (g.bytes+1)/2 || shown > whole/2:
-		return ""
-	case len(g.holders) > 1:
-		return fmt.Sprintf("views: %v of their buffers; Clone them", shown)
-	}
-	return fmt.Sprintf("view: %v of its buffer; Clone it", shown)
-}
-
-// shown gives the bytes of the tensor's own elements.
-func (h *holder) shown() Bytes {
-	n := Bytes(h.facts.DType.Size())
-	for _, size := range h.facts.Shape {
-		n *= Bytes(size)
-	}
-	return n
-}
-
-func (g *group) graphNote() string {
-	graphs, steps := map[*holder]bool{}, 0
-	for _, h := range g.holdings {
-		if h.inGraph {
-			graphs[h.holders[0]], steps = true, max(steps, h.holders[0].steps)
-		}
-	}
-	switch {
-	case len(graphs) == 0:
-		return ""
-	case steps == 0:
-		return "with the gradient of what it is a view of; Detach it"
-	case len(graphs) > 1:
-		return fmt.Sprintf("%d autograd graphs; Detach them", len(graphs))
-	}
-	return fmt.Sprintf("autograd graph of %s; Detach it", counted(steps, "step"))
-}
-
-// mostOthers is how many other holders a note names.
-const mostOthers = 3
-
-// othersNote names the holders that would keep g's buffers alive without g's own.
-func (g *group) othersNote() string {
-	own := map[*holder]bool{}
-	for _, h := range g.holders {
-		own[h] = true
-	}
-	// Several in one container go by its name.
-	names := map[string]string{}
-	add := func(container, name string) {
-		if known, ok := names[container]; ok && known != name {
-			name = container + "[…]"
-		}
-		names[container] = name
-	}
-	for _, h := range g.holdings {
-		for _, alias := range h.holders[0].aliases {
-			container, _, _ := strings.Cut(alias, "[")
-			add(container, alias)
-		}
-		for _, other := range h.holders {
-			switch {
-			case own[other]:
-			case other.facts.Buffer != h.id:
-				names[other.container()+" "] = "the graph of " + other.container()
-			default:
-				add(other.container(), other.path())
-			}
-		}
-	}
-	others := slices.Sorted(maps.Values(names))
-	if len(others) == 0 {
-		return ""
-	}
-	note := "also held by " + strings.Join(others[:min(len(others), mostOthers)], " and ")
-	if len(others) > mostOthers {
-		note += fmt.Sprintf(" and %d more", len(others)-mostOthers)
-	}
-	return note
 }

@@ -103,7 +103,7 @@ func (c crisis) oldValue() string {
 	var total Bytes
 	for _, h := range c.holdings {
 		stays := func(by *holder) bool { return by.root < 0 || !c.roots[by.root].Replaced || len(by.aliases) > 0 }
-		if len(h.holders) > 0 && !slices.ContainsFunc(h.holders, stays) {
+		if len(h.holders) > 0 && !h.inGraph && !slices.ContainsFunc(h.holders, stays) {
 			sizes[c.roots[h.holders[0].root].Name] += h.bytes
 			total += h.bytes
 		}
@@ -114,7 +114,7 @@ func (c crisis) oldValue() string {
 	}
 	name := largestKey(sizes)
 	return fmt.Sprintf("The old value of %s is in the way: it holds %v until the statement that redefines %[1]s has finished. "+
-		"Run free(%[1]s) first.", name, sizes[name])
+		"Unless the new value needs it, run free(%[1]s) first.", name, sizes[name])
 }
 
 // optimizer blames an optimizer whose state is much of what is in use, and cannot fit as it is set.

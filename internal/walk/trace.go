@@ -211,10 +211,9 @@ func (w *tracer) visitFields(at *Trail, address unsafe.Pointer, p *plan) {
 			continue
 		}
 		next := job{place: place{address: unsafe.Add(address, f.offset), plan: f.plan}, at: at}
-		switch {
-		case f.link || f.name == at.name && at.parent != nil:
+		if f.link || f.name != "" && f.name == at.name {
 			next.at = at.link(f.name)
-		case f.name != "":
+		} else {
 			next.at = at.fixed(f.name)
 			next.at.Via |= f.via
 		}
