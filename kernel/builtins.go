@@ -43,6 +43,16 @@ ends only that view. Any later use is an error that names the line of the free.`
 			function: memview.Free,
 		},
 		{
+			name: "leak_check", signature: "(n int, step func()) memview.LeakReport",
+			summary: "Run a step n times and say whether it leaks",
+			doc: `Measures what is left after garbage is collected, on all devices and the host.
+The Verdict is steady, plateau, bounded, held, go-heap, native or unclear, and
+Culprit names the holder. OK() is true if the loop can go on for good.
+
+	leak_check(100, func() { opt.Step(loss) })`,
+			function: memview.LeakCheck, report: true,
+		},
+		{
 			name: "memory_limit", signature: "(size string)",
 			summary: "Limit what each device's pool may reserve",
 			doc: `Takes a size such as "512MiB" or "2GB", or a share of the device such as "50%".

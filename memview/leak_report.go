@@ -25,6 +25,7 @@ type LeakReport struct {
 
 	steps   int
 	fits    bool     // whether there is room for Bound
+	gain    Bytes    // the growth over the whole run
 	finding string   // the sentence that follows the verdict
 	advice  string   // what to do next
 	others  []string // the lesser causes, each as "verdict: finding"

@@ -38,3 +38,9 @@ func totalMemory() units.Bytes {
 }
 
 func adviseHugePages([]byte) {}
+
+// AnonymousMemory gives the resident memory, of which this system doesn't tell what files back.
+func AnonymousMemory() units.Bytes {
+	resident, _ := ProcessMemory()
+	return resident
+}

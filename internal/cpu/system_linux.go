@@ -20,21 +20,32 @@ func Available() units.Bytes { return min(host().available(), totalMemory()) }
 
 // ProcessMemory gives the process's resident and virtual memory, or zeros without /proc.
 func ProcessMemory() (resident, virtual units.Bytes) {
+	virtual, resident, _ = readStatm()
+	return resident, virtual
+}
+
+// AnonymousMemory gives the resident memory that no file backs, or zero without /proc.
+func AnonymousMemory() units.Bytes {
+	_, resident, shared := readStatm()
+	return resident - shared
+}
+
+func readStatm() (virtual, resident, shared units.Bytes) {
 	file, err := statm()
 	if err != nil {
-		return 0, 0
+		return 0, 0, 0
 	}
 	var text [128]byte
 	n, err := unix.Pread(int(file.Fd()), text[:], 0)
 	if err != nil {
-		return 0, 0
+		return 0, 0, 0
 	}
 	pages := strings.Fields(string(text[:n]))
-	if len(pages) < 2 {
-		return 0, 0
+	if len(pages) < 3 {
+		return 0, 0, 0
 	}
-	pageSize := units.Bytes(os.Getpagesize())
-	return parseSize(pages[1], 0) * pageSize, parseSize(pages[0], 0) * pageSize
+	size := func(i int) units.Bytes { return parseSize(pages[i], 0) * units.Bytes(os.Getpagesize()) }
+	return size(0), size(1), size(2)
 }
 
 var totalMemory = sync.OnceValue(func() units.Bytes {

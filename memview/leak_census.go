@@ -1,0 +1,127 @@
+package memview
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gorepl/gorepl/tensor"
+)
+
+// A census is who held how much at one moment. It is summed by container and line, so that keeping
+// one does not itself look like growth.
+type census struct {
+	tensors map[tallyKey]tally
+	goHeap  map[string]Bytes
+}
+
+// A tallyKey picks the buffers that one line made and one container holds.
+type tallyKey struct {
+	device      tensor.Device
+	group, site string
+}
+
+type tally struct {
+	path    string // what the paths of the buffers have in common
+	bytes   Bytes
+	buffers int
+	graph   bool
+}
+
+func takeCensus() census {
+	c := census{tensors: map[tallyKey]tally{}, goHeap: goHeapByRoot()}
+	for _, b := range liveBuffers() {
+		key := tallyKey{b.Device, b.Group, b.Site.String()}
+		total, seen := c.tensors[key]
+		if !seen {
+			total.path = b.Path
+		}
+		total.path = commonPath(total.path, b.Path)
+		total.bytes += b.Bytes
+		total.buffers++
+		total.graph = total.graph || b.Graph > 0
+		c.tensors[key] = total
+	}
+	return c
+}
+
+// A grower is a container whose tensors grew between two censuses.
+type grower struct {
+	tally        // of the growth alone
+	site  string // the line that made the most of it
+}
+
+// growers gives the containers on a device that grew since before, the one that grew most first.
+// It leaves out those under the paths in except.
+func (c census) growers(before census, device tensor.Device, except []string) []grower {
+	net := map[string]Bytes{}
+	for key, total := range before.tensors {
+		if key.device == device {
+			net[key.group] -= total.bytes
+		}
+	}
+	groups, most := map[string]grower{}, map[string]Bytes{}
+	for key, total := range c.tensors {
+		if key.device != device || slices.ContainsFunc(except, func(path string) bool { return commonPath(path, total.path) == path }) {
+			continue
+		}
+		net[key.group] += total.bytes
+		gain := total.bytes - before.tensors[key].bytes
+		if gain <= 0 {
+			continue
+		}
+		g, seen := groups[key.group]
+		if !seen {
+			g.path = total.path
+		}
+		g.path = commonPath(g.path, total.path)
+		g.buffers += total.buffers - before.tensors[key].buffers
+		g.graph = g.graph || total.graph
+		if gain > most[key.group] || gain == most[key.group] && key.site < g.site {
+			g.site, most[key.group] = key.site, gain
+		}
+		groups[key.group] = g
+	}
+	var found []grower
+	for _, group := range slices.Sorted(maps.Keys(groups)) {
+		g := groups[group]
+		if !strings.HasPrefix(g.path, group) {
+			g.path = group
+		}
+		if g.bytes = net[group]; g.bytes > 0 {
+			found = append(found, g)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b grower) int { return int(b.bytes - a.bytes) })
+	return found
+}
+
+// goHeapGrower gives the variable whose share of Go's heap grew most since before.
+func (c census) goHeapGrower(before census) (name string, gain Bytes) {
+	for _, root := range slices.Sorted(maps.Keys(c.goHeap)) {
+		if grown := c.goHeap[root] - before.goHeap[root]; grown > gain {
+			name, gain = root, grown
+		}
+	}
+	return name, gain
+}
+
+// commonPath gives the fields, indices and keys with which both paths start.
+func commonPath(a, b string) string {
+	endsAt := func(path string, i int) bool { return i == len(path) || strings.IndexByte(".[ ", path[i]) >= 0 }
+	end, depth := 0, 0
+	for i := 0; ; i++ {
+		if depth == 0 && endsAt(a, i) && endsAt(b, i) {
+			end = i
+		}
+		if i == len(a) || i == len(b) || a[i] != b[i] {
+			return a[:end]
+		}
+		switch a[i] {
+		case '[':
+			depth++
+		case ']':
+			depth--
+		}
+	}
+}

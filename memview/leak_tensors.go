@@ -1,0 +1,172 @@
+package memview
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/gorepl/gorepl/internal/backend"
+	"github.com/gorepl/gorepl/tensor"
+)
+
+// tensorCauses judges, on each device, the optimizers that were filling and then all other tensors.
+func (w *watch) tensorCauses() (causes []LeakReport) {
+	paths := slices.Sorted(maps.Keys(w.readings[0].optimizers))
+	for _, path := range paths {
+		causes = append(causes, w.optimizerCause(path))
+	}
+	for _, d := range backend.Opened() {
+		causes = append(causes, w.heldCauses(d, paths)...)
+	}
+	return causes
+}
+
+func (w *watch) heldCauses(d *backend.Device, optimizers []string) []LeakReport {
+	sizes := w.series(func(at reading) Bytes {
+		used := at.devices[d.ID].used
+		for _, o := range at.optimizers {
+			if o.device == d.ID {
+				used -= o.size
+			}
+		}
+		return used
+	})
+	least := leastTensorStep * Bytes(w.steps())
+	if len(w.growingGraphs(d.ID)) > 0 {
+		least = Bytes(w.steps()) // a graph that is kept is a mistake however small its tensors are
+	}
+	r, t := w.judge(sizes, least, verdictHeld)
+
+	since := w.first
+	if r.Verdict == verdictHeld {
+		since = w.middle
+	}
+	growers := w.last.growers(since, d.ID, optimizers)
+	if len(growers) == 0 || r.Verdict == verdictSteady {
+		growers = []grower{{tally: tally{path: unknownHolder}}}
+	}
+	what := fmt.Sprintf("tensor memory on %v", d.ID)
+	if growers[0].path != unknownHolder {
+		r.Culprit = growers[0].path
+		what += fmt.Sprintf(" (%s)", r.Culprit)
+	}
+	if !w.describeUnlessGrowing(&r, t, what) {
+		return []LeakReport{r}
+	}
+
+	// Each holder that shows through the noise is a cause of its own, with its share of the growth.
+	whole, runsOut := r, w.runsOut(d, r.PerStep, growers[0])
+	causes := []LeakReport{whole}
+	for _, g := range growers[1:min(len(growers), mostLeakHolders)] {
+		if rate := g.bytes / w.laterSteps(); rate >= whole.Resolution && rate < causes[0].PerStep && g.bytes > t.least/risesToShow {
+			other := whole
+			other.PerStep, other.Culprit = rate, g.path
+			other.finding, other.advice = describeHeld(g, d.ID, rate)
+			causes = append(causes, other)
+		}
+	}
+	share := whole.PerStep
+	if len(causes) > 1 {
+		share = growers[0].bytes / w.laterSteps()
+	}
+	causes[0].finding, causes[0].advice = describeHeld(growers[0], d.ID, share)
+	causes[0].finding += runsOut
+	return causes
+}
+
+// growingGraphs gives the holders on a device whose autograd graphs gained buffers in the second half.
+func (w *watch) growingGraphs(device tensor.Device) []grower {
+	return slices.DeleteFunc(w.last.growers(w.middle, device, nil), func(g grower) bool { return !g.graph || g.buffers <= 0 })
+}
+
+// mostLeakHolders is how many growing holders a report names for a device.
+const mostLeakHolders = 4
+
+func describeHeld(g grower, device tensor.Device, rate Bytes) (finding, advice string) {
+	made := ""
+	if g.site != "" {
+		made = ", made at " + g.site
+	}
+	switch {
+	case g.path == unknownHolder:
+		return fmt.Sprintf("tensors on %v grow by %v a step%s; %s.", device, rate, made, unknownHolder),
+			"Look at where that line's results go. In a compiled program, give memview.Track the variables that might hold them."
+	case g.graph:
+		return fmt.Sprintf("%s holds %v more a step on %v through autograd graphs%s.", g.path, rate, device, made),
+			fmt.Sprintf("Detach what goes into %s, or keep its Item() instead. Where no gradient is needed, use tensor.NoGrad.", g.path)
+	}
+	return fmt.Sprintf("%s holds %v more a step on %v%s.", g.path, rate, device, made),
+		fmt.Sprintf("Drop or free what %s no longer needs, or keep only the last few. If it keeps views, Clone them.", g.path)
+}
+
+// runsOut says at which step, counted from the start of the check, growth at rate fills d.
+func (w *watch) runsOut(d *backend.Device, rate Bytes, g grower) string {
+	capacity, limited, err := d.Capacity()
+	if err != nil || rate <= 0 {
+		return ""
+	}
+	rounding := 1.0
+	if g.buffers > 0 {
+		each := max(g.bytes/Bytes(g.buffers), 1)
+		rounding = float64(d.Pool.Footprint(each)) / float64(each)
+	}
+	used := d.Pool.Stats().Used
+	taken := float64(used) + float64(min(used, rate*Bytes(w.steps())))*(rounding-1)
+	left := max(0, float64(capacity)-taken) / (float64(rate) * rounding)
+	return fmt.Sprintf(" Memory will run out at about step %.0f (%s).", float64(w.steps()+1)+left, describeRoom(capacity, limited))
+}
+
+func describeRoom(capacity Bytes, limited bool) string {
+	if limited {
+		return fmt.Sprintf("the limit is %v", capacity)
+	}
+	return fmt.Sprintf("the pool can have %v", capacity)
+}
+
+func (w *watch) optimizerCause(path string) LeakReport {
+	sizes := w.series(func(at reading) Bytes { return at.optimizers[path].size })
+	r, t := w.judge(sizes, leastTensorStep*Bytes(w.steps()), verdictBounded)
+	r.Culprit = path
+	what := "the state of " + path
+	optimizers := findOptimizers()
+	i := slices.IndexFunc(optimizers, func(o foundOptimizer) bool { return o.Path == path })
+	if i < 0 || r.Verdict == verdictSteady || r.Verdict == verdictPlateau {
+		if w.describeUnlessGrowing(&r, t, what) {
+			r.Verdict = verdictSteady // it is gone
+		}
+		return r
+	}
+	// The optimizer knows where it will stop, so there is no doubt.
+	state := optimizers[i].State
+	r.Bound = state.Bound()
+	if state.Size() >= r.Bound {
+		r.Verdict, r.PerStep = verdictPlateau, 0
+		t.settled = max(0, slices.Index(sizes, state.Size()))
+		w.describeUnlessGrowing(&r, t, what)
+		return r
+	}
+	r.Verdict = verdictBounded
+	r.finding = fmt.Sprintf("%s grows by %v a step, from %v now to a bound of %v", what, r.PerStep, state.Size(), r.Bound)
+	var capacity Bytes
+	var limited bool
+	d, err := backend.Open(state.Device())
+	if err == nil {
+		capacity, limited, err = d.Capacity()
+	}
+	if err != nil {
+		r.finding, r.advice = r.finding+".", "Whether that fits is unknown: "+err.Error()
+		return r
+	}
+	room := capacity - (d.Pool.Stats().Used - state.Size())
+	if r.fits = state.Needs() <= room; r.fits {
+		r.finding += fmt.Sprintf(", which fits on %v (%s).", d.ID, describeRoom(capacity, limited))
+		r.advice = "That is no leak: it stops there."
+		return r
+	}
+	r.finding += fmt.Sprintf(", which does not fit on %v (%s).", d.ID, describeRoom(capacity, limited))
+	r.advice = "That is no leak, but memory will run out first. Use fewer parameters, a smaller type or more memory."
+	if history, _ := state.HistoryThatFits(room); history > 0 {
+		r.advice = fmt.Sprintf("That is no leak, but memory will run out first. %s.History = %d would fit.", path, history)
+	}
+	return r
+}

@@ -1,0 +1,94 @@
+package memview
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/gorepl/gorepl/internal/pool"
+	"github.com/gorepl/gorepl/tensor"
+)
+
+func TestLeakCheckRunsEachStepOnceAndCollectsLittle(t *testing.T) {
+	for _, n := range []int{-5, 0, 1, 7, 8, 33, 1_000_000} {
+		runs, collections := 0, pool.Collections()
+		r := LeakCheck(n, func() { runs++ })
+		if runs != max(n, 0) {
+			t.Errorf("%d steps ran %d times", n, runs)
+		}
+		if got := pool.Collections() - collections; got > mostReadings {
+			t.Errorf("%d steps took %d collections", n, got)
+		}
+		if enough := n >= fewestSteps; r.OK() != enough || !enough && r.Verdict != "unclear" {
+			t.Errorf("%d steps gave %v", n, r)
+		}
+	}
+}
+
+func TestLeakCheckRefusesANilStep(t *testing.T) {
+	if err := tensor.Try(func() { LeakCheck(10, nil) }); err == nil || !strings.Contains(err.Error(), "nil") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestLeakCheckWithoutTrackNamesTheLine(t *testing.T) {
+	var kept []*tensor.Tensor
+	r := LeakCheck(20, func() { kept = append(kept, tensor.Zeros(1024)) })
+	Free(kept)
+	if r.Verdict != "held" || r.Culprit != "" || r.PerStep != 4096 || !strings.Contains(r.String(), "leak_test.go:") {
+		t.Error(r)
+	}
+}
+
+func TestReadingStepsRiseFromFirstToLast(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		n := rapid.IntRange(fewestSteps, math.MaxInt).Draw(t, "n")
+		steps := readingSteps(n)
+		for i := 1; i < len(steps); i++ {
+			if steps[i] <= steps[i-1] || steps[0] != 1 || steps[len(steps)-1] != n {
+				t.Fatal(steps)
+			}
+		}
+	})
+}
+
+func shapeOfRun(n int, size func(step int) int) string {
+	var sizes []Bytes
+	for _, step := range readingSteps(n) {
+		sizes = append(sizes, 4096*Bytes(size(step)))
+	}
+	return classify(sizes, leastTensorStep*Bytes(n)).shape
+}
+
+func TestClassifyAtEveryLength(t *testing.T) {
+	for n := fewestSteps; n <= 400; n++ {
+		if got := shapeOfRun(n, func(step int) int { return step }); got != trendGrowing {
+			t.Errorf("a ramp of %d steps is %s", n, got)
+		}
+		for full := 2; full <= n/2; full++ {
+			if got := shapeOfRun(n, func(step int) int { return min(step, full) + 1 }); got != trendPlateau && 4096*(full-1) >= leastTensorStep*n {
+				t.Errorf("a cache of %d in %d steps is %s", full, n, got)
+			}
+			if got := shapeOfRun(n, func(step int) int { return step % full }); got == trendGrowing {
+				t.Errorf("a sawtooth of %d in %d steps is %s", full, n, got)
+			}
+		}
+	}
+}
+
+func TestCommonPath(t *testing.T) {
+	for _, c := range [][3]string{
+		{"kept[10]", "kept[11]", "kept"},
+		{`m["a.b"][0]`, `m["a.c"][0]`, "m"},
+		{`m["a"][0]`, `m["a"][1]`, `m["a"]`},
+		{"opt", "opt.history[0]", "opt"},
+		{"opt", "options", ""},
+		{"total", "total", "total"},
+	} {
+		if got := commonPath(c[0], c[1]); got != c[2] {
+			t.Errorf("%s and %s have %q in common, want %q", c[0], c[1], got, c[2])
+		}
+	}
+}
