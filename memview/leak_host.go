@@ -88,6 +88,10 @@ func (w *watch) nativeCause(sizes []Bytes, what, advice string) LeakReport {
 	if t.rises < min(len(sizes)/2, 4) || r.Verdict != verdictNative && t.gain < 4*leastNative {
 		r.Verdict = verdictSteady
 	}
+	// A driver keeps records of what it hands out, and those belong to the pool's growth.
+	if 4*t.gain < w.readings[len(w.readings)-1].reserved-w.readings[0].reserved {
+		r.Verdict = verdictSteady
+	}
 	what += " outside the pool and Go's heap"
 	if w.describeUnlessGrowing(&r, t, what) {
 		r.finding, r.advice = fmt.Sprintf("%s grows by %v a step.", what, r.PerStep), advice
