@@ -17,6 +17,7 @@ const risesToShow = 4
 type trend struct {
 	shape   string
 	rises   int   // how many times the floor rose by more than the noise
+	later   int   // those of them in the second half
 	settled int   // the index of the sample that ended the last rise
 	gain    Bytes // how far the floor rose in all
 	least   Bytes // the gain that it would have taken to show through the noise
@@ -42,7 +43,7 @@ func classify(sizes []Bytes, least Bytes) trend {
 	floor[len(floor)-1] = floor[len(floor)-2]
 
 	// A floor that rises at most samples is no noise, however large a spike was.
-	if t := shapeOf(floor, least, 0); t.shape == trendGrowing && t.rises > len(floor)*3/5 {
+	if t := shapeOf(floor, least, 0); t.shape == trendGrowing && t.later > len(floor)*3/10 {
 		return t
 	}
 	return shapeOf(floor, least, noise)
@@ -69,14 +70,22 @@ func shapeOf(floor []Bytes, least, noise Bytes) trend {
 			longestGap = max(longestGap, first-i)
 		}
 		t.rises++
+		if i >= last/2 {
+			t.later++
+		}
 		first, level = i, floor[i]
 	}
 	quiet := last - t.settled
+	// A few late rises that are small beside the early ones are a cache's last misses, or new records.
+	laterGain := floor[last] - floor[last/2]
+	isTail := t.later <= last/6 && 4*laterGain < t.gain
 	switch {
 	case t.rises == 0:
+	case isTail && t.later <= 2 && 8*laterGain < t.gain:
+		t.shape = trendPlateau
 	case quiet >= max(3*longestGap, last/10) || 2*quiet >= last && quiet > longestGap:
 		t.shape = trendPlateau
-	case t.rises >= 3 && quiet <= 2*longestGap && 5*(last-first) >= 2*last && !isSlowing(floor):
+	case t.rises >= 3 && t.later >= min(2, last/4) && !isTail && quiet <= 2*longestGap && 5*(last-first) >= 2*last && !isSlowing(floor):
 		t.shape = trendGrowing
 	default:
 		t.shape = trendUnclear
