@@ -20,6 +20,10 @@ const (
 	leastGoHeapWarmUp = 2 * units.MiB
 	// tensorOverhead is the most of Go's heap that a tensor and its part of a graph are taken to need.
 	tensorOverhead = 2 * units.KiB
+	// threadOverhead is the same for a thread and its stacks.
+	threadOverhead = 64 * units.KiB
+	// fewestGoroutines is how many more it takes to say that they pile up.
+	fewestGoroutines = 3
 	// goHeapChunk is by how much Go maps more heap.
 	goHeapChunk = 4 * units.MiB
 )

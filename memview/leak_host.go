@@ -12,7 +12,11 @@ func (w *watch) goHeapCause() LeakReport {
 	r, t := w.judge(sizes, max(leastGoHeap, leastGoHeapStep*Bytes(w.steps())), verdictGoHeap)
 	first, middle, last := w.readings[0], w.readings[len(w.readings)/2], w.readings[len(w.readings)-1]
 	isWarmUp := r.Verdict != verdictGoHeap && t.gain < leastGoHeapWarmUp
-	if isWarmUp || t.gain < tensorOverhead*Bytes(last.buffers-first.buffers) {
+	overhead := tensorOverhead * Bytes(max(0, last.buffers-first.buffers))
+	if last.goroutines-first.goroutines < fewestGoroutines {
+		overhead += threadOverhead * Bytes(max(0, last.threads-first.threads)) // Go keeps idle threads for good
+	}
+	if isWarmUp || t.gain < overhead {
 		r.Verdict = verdictSteady
 		return r
 	}
@@ -34,7 +38,7 @@ func (w *watch) goHeapCause() LeakReport {
 	}
 	r.finding = fmt.Sprintf("Go's heap grows by %v a step", r.PerStep)
 	switch added := last.goroutines - middle.goroutines; {
-	case added >= 3 && middle.goroutines > first.goroutines:
+	case added >= fewestGoroutines && middle.goroutines > first.goroutines:
 		r.finding += fmt.Sprintf(", and there are %d more goroutines than after the first step.", last.goroutines-first.goroutines)
 		r.advice = "Let the goroutines that the step starts return: close their channels or cancel their contexts."
 	case r.Culprit != "":
