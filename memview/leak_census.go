@@ -25,7 +25,8 @@ type tally struct {
 	path    string // what the paths of the buffers have in common
 	bytes   Bytes
 	buffers int
-	graph   bool
+	graph   bool // some are held only through autograd graphs
+	view    bool // some are held only by small views
 }
 
 func takeCensus() census {
@@ -40,6 +41,7 @@ func takeCensus() census {
 		total.bytes += b.Bytes
 		total.buffers++
 		total.graph = total.graph || b.Graph > 0
+		total.view = total.view || b.View
 		c.tensors[key] = total
 	}
 	return c
@@ -76,7 +78,7 @@ func (c census) growers(before census, device tensor.Device, except []string) []
 		}
 		g.path = commonPath(g.path, total.path)
 		g.buffers += total.buffers - before.tensors[key].buffers
-		g.graph = g.graph || total.graph
+		g.graph, g.view = g.graph || total.graph, g.view || total.view
 		if gain > most[key.group] || gain == most[key.group] && key.site < g.site {
 			g.site, most[key.group] = key.site, gain
 		}

@@ -94,9 +94,12 @@ func describeHeld(g grower, device tensor.Device, rate Bytes) (finding, advice s
 	case g.graph:
 		return fmt.Sprintf("%s holds %v more a step on %v through autograd graphs%s.", g.path, rate, device, made),
 			fmt.Sprintf("Detach what goes into %s, or keep its Item() instead. Where no gradient is needed, use tensor.NoGrad.", g.path)
+	case g.view:
+		return fmt.Sprintf("%s holds %v more a step on %v through small views of large tensors%s.", g.path, rate, device, made),
+			fmt.Sprintf("Clone what goes into %s, so that the large tensors can go.", g.path)
 	}
 	return fmt.Sprintf("%s holds %v more a step on %v%s.", g.path, rate, device, made),
-		fmt.Sprintf("Drop or free what %s no longer needs, or keep only the last few. If it keeps views, Clone them.", g.path)
+		fmt.Sprintf("Drop or free what %s no longer needs, or keep only the last few.", g.path)
 }
 
 // runsOut says at which step, counted from the start of the check, growth at rate fills d.

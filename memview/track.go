@@ -24,8 +24,13 @@ func Track(name string, pointer any) (untrack func()) {
 	if v.Kind() != reflect.Pointer && v.Kind() != reflect.Map || v.IsNil() {
 		panic(failure("Track", fmt.Errorf("%s must be a pointer that isn't nil, such as &%[1]s, but is a %T", name, pointer)))
 	}
-	root := &roots.Root{Variable: walk.Variable{Name: name, Value: reflect.New(v.Type()).Elem()}}
-	root.Value.Set(v)
+	variable := walk.Variable{Name: name, Value: reflect.New(v.Type()).Elem()}
+	variable.Value.Set(v)
+	return track(variable)
+}
+
+func track(variable walk.Variable) (untrack func()) {
+	root := &roots.Root{Variable: variable}
 	tracked.Lock()
 	defer tracked.Unlock()
 	tracked.roots = append(tracked.roots, root)
