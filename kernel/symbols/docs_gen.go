@@ -59,6 +59,7 @@ var docs = []doc{
 	{"memview.HoldersReport", "type HoldersReport struct {\n\tRows []HolderRow\n}\n\nHoldersReport says who keeps each buffer alive. It holds no tensor alive itself."},
 	{"memview.HoldersReport.Rows", "Rows []HolderRow\n\nlargest first. A buffer counts in one row, so they add up to what is in use"},
 	{"memview.HoldersReport.String", "func (r HoldersReport) String() string\n\nString gives the report as memory_holders shows it, with no final newline."},
+	{"memview.LeakCheck", "func LeakCheck(n int, step func()) LeakReport\n\nLeakCheck runs step n times and says whether memory grows, on any device or on the host, and why.\nAfter at most 32 of the steps it does a [Reclaim] and measures what is left. It measures the whole\nprocess, so other work should be at rest. In a compiled program it can name only the variables\ngiven to [Track]. A panic in step, running out of memory included, ends the check and passes on."},
 	{"memview.LeakReport", "type LeakReport struct {\n\tVerdict string\n\tCulprit string\n\tPerStep Bytes\n\tBound Bytes\n\tResolution Bytes\n}\n\nLeakReport says whether memory grows as a step is repeated, and why."},
 	{"memview.LeakReport.Bound", "Bound Bytes\n\nfor bounded, the size that it will reach; for plateau, the size that it reached"},
 	{"memview.LeakReport.Culprit", "Culprit string\n\nthe path of the holder that grew most, or \"\" if none is known"},

@@ -35,6 +35,7 @@ var common = []compiled.Package{
 		{Name: "HolderRow", Value: (*memview.HolderRow)(nil)},
 		{Name: "Holders", Value: memview.Holders},
 		{Name: "HoldersReport", Value: (*memview.HoldersReport)(nil)},
+		{Name: "LeakCheck", Value: memview.LeakCheck},
 		{Name: "LeakReport", Value: (*memview.LeakReport)(nil)},
 		{Name: "MemoryPart", Value: (*memview.MemoryPart)(nil)},
 		{Name: "Reclaim", Value: memview.Reclaim},
