@@ -16,10 +16,11 @@ type plan struct {
 	form      form
 	elem, key *plan
 	fields    []field
-	stateful  bool    // it has a field tagged "state"
-	direct    bool    // an interface holds it in its data word, not behind it
-	leads     bool    // there may be something to find in it
-	users     []*plan // the plans that lead wherever this one does
+	stateful  bool                 // it has a field tagged "state"
+	direct    bool                 // an interface holds it in its data word, not behind it
+	leads     bool                 // there may be something to find in it
+	users     []*plan              // the plans that lead wherever this one does
+	pages     map[uintptr][]*Trail // the values that have been seen, by the number of their page
 }
 
 type form uint8

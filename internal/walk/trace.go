@@ -58,9 +58,12 @@ func Trace(roots []Variable, search Search) {
 		w.rank = root.Rank
 		w.enterVariable(&Trail{name: root.Name, Root: int32(i)}, root.Value)
 	}
+	var spare []job // the level before last, whose room is used again
 	for w.rank = range ranks {
 		for len(w.queues[w.rank]) > 0 {
-			w.level, w.queues[w.rank] = w.queues[w.rank], nil
+			level := w.queues[w.rank]
+			w.level, w.queues[w.rank] = level, spare[:0]
+			spare = level
 			for len(w.level) > 0 {
 				w.runLevel()
 			}
@@ -72,8 +75,11 @@ type tracer struct {
 	Search
 	plans   map[reflect.Type]*plan
 	dynamic map[unsafe.Pointer]*plan // by an interface's first word
-	seen    map[place]*Trail
-	lowest  map[arrayEnd]uintptr // the address from which an array has been taken care of
+	seen    map[place]*Trail         // what isn't in its plan's pages
+	lowest  map[arrayEnd]uintptr     // the address from which an array has been taken care of
+
+	// captured keeps alive what may be copies, so that nothing else gets an address that has been seen.
+	captured []reflect.Value
 
 	rank   Rank
 	queues [ranks][]job
@@ -112,17 +118,6 @@ func (w *tracer) runLevel() {
 			w.visitRow(j)
 		}
 	}
-}
-
-// isNew reports whether p is reached for the first time, and otherwise notes the second way to it.
-func (w *tracer) isNew(at *Trail, p place) bool {
-	first := w.seen[p]
-	if first == nil {
-		w.seen[p] = at
-	} else if first.also == nil && first.Root != at.Root {
-		first.also = at
-	}
-	return first == nil
 }
 
 func (w *tracer) enqueue(rank Rank, j job) {
@@ -319,6 +314,7 @@ func (w *tracer) visitReference(at *Trail, word unsafe.Pointer, p *plan) {
 		}
 	case w.Captures != nil:
 		for _, v := range w.Captures(value) {
+			w.captured = append(w.captured, v.Value)
 			w.enterVariable(at.fixed(", captured variable "+v.Name), v.Value)
 		}
 	}
