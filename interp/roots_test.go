@@ -118,4 +118,5 @@ func TestRootsKnowWhatIsBeingReplaced(t *testing.T) {
 	}})
 	s.expect(`x, y := "", 0; func indirect() string { return replaced() }`, "")
 	s.expect(`x := indirect(); fmt.Print(x, replaced()); y := replaced(); for range 1 { x = replaced() }; y + x`, "x..= y.x.")
+	s.expect(`var list []string; list = append(list, replaced()); list`, "= [.]")
 }

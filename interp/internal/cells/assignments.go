@@ -2,6 +2,7 @@ package cells
 
 import (
 	"go/ast"
+	"slices"
 	"strings"
 
 	"github.com/gorepl/gorepl/interp/internal/source"
@@ -27,6 +28,9 @@ func (c *cell) assignments() (list []Assignment) {
 			continue
 		}
 		for _, target := range statement.Lhs {
+			if keeps(statement.Rhs, firstName(target)) {
+				continue
+			}
 			// One that ends in the mark stands for a variable that is being redefined.
 			if id, ok := target.(*ast.Ident); ok && (c.definitionOf(c.info.Uses[id]) != nil || strings.HasSuffix(id.Name, source.Mark)) {
 				if start, end := c.Site(statement.Pos(), ""), c.Site(statement.End(), ""); start != nil && end != nil {
@@ -36,4 +40,27 @@ func (c *cell) assignments() (list []Assignment) {
 		}
 	}
 	return list
+}
+
+// keeps reports whether values are built round the variable with this name, as in xs = append(xs, x).
+func keeps(values []ast.Expr, name string) bool {
+	return slices.ContainsFunc(values, func(value ast.Expr) bool {
+		var parts []ast.Expr
+		switch value := value.(type) {
+		case *ast.CallExpr:
+			if firstName(value.Fun) == "append" {
+				parts = value.Args
+			}
+		case *ast.CompositeLit:
+			parts = value.Elts
+		case *ast.UnaryExpr:
+			parts = []ast.Expr{value.X}
+		case *ast.KeyValueExpr:
+			parts = []ast.Expr{value.Value}
+		}
+		return keeps(parts, name) || slices.ContainsFunc(parts, func(part ast.Expr) bool {
+			id, ok := part.(*ast.Ident)
+			return ok && source.Unmangle(id.Name) == name
+		})
+	})
 }
