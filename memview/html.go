@@ -132,6 +132,11 @@ func drawnSegment(segment Segment) htmlview.Segment {
 	return drawn
 }
 
+var curveNames = map[string]string{
+	verdictSteady: "tensors", verdictHeld: "tensors", verdictBounded: "tensors",
+	verdictGoHeap: "Go heap", verdictNative: "native memory",
+}
+
 func leakBlocks(r LeakReport) []htmlview.Block {
 	color := htmlview.Red
 	if r.OK() {
@@ -140,9 +145,7 @@ func leakBlocks(r LeakReport) []htmlview.Block {
 		color = htmlview.Orange
 	}
 	var steps []float64
-	line := htmlview.Series{Color: htmlview.Blue, Name: cmp.Or(map[string]string{
-		verdictGoHeap: "Go heap", verdictNative: "native memory",
-	}[r.Verdict], "measured")}
+	line := htmlview.Series{Name: cmp.Or(curveNames[r.Verdict], "what grew"), Color: htmlview.Blue}
 	for _, point := range r.curve {
 		steps, line.Values = append(steps, float64(point.step)), append(line.Values, point.size)
 	}

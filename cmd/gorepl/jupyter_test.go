@@ -28,7 +28,11 @@ func withJupyter(t *testing.T, args ...string) string {
 
 // wanted is what some notebooks must show, worked out from their shapes and values.
 var wanted = map[string][]string{
-	"tour.ipynb": {"Memory pool usage: 128.0 MiB", "freed at cell", "out of memory on", "0 bytes (0 bytes reserved)"},
+	"tour.ipynb":   {"Memory pool usage: 128.0 MiB", "freed at cell", "out of memory on", "0 bytes (0 bytes reserved)"},
+	"views.ipynb":  {"686.6 MiB  goroutine started at cell 3", "0 bytes (0 bytes reserved)", "(text/html)"},
+	"churn.ipynb":  {"2000 requests", "Trend: steady", "collections during the loop: 0"},
+	"triage.ipynb": {"steady: ", "held: recorder.Outputs", "go-heap: ", "native: ", "100.0 MiB  recorder.Outputs"},
+	"lbfgs.ipynb":  {"bounded: ", "out of memory on", "plateau: "},
 }
 
 func TestNotebooks(t *testing.T) {
@@ -39,6 +43,9 @@ func TestNotebooks(t *testing.T) {
 	}
 	for _, notebook := range notebooks {
 		t.Run(filepath.Base(notebook), func(t *testing.T) {
+			if testing.Short() && filepath.Base(notebook) != "tour.ipynb" {
+				t.Skip("its loops take seconds")
+			}
 			out := withJupyter(t, "testdata/run_notebook.py", notebook)
 			for _, want := range wanted[filepath.Base(notebook)] {
 				if !strings.Contains(out, want) {

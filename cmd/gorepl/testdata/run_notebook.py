@@ -1,4 +1,4 @@
-"""Runs a notebook with nbclient, and prints the text of its outputs."""
+"""Runs a notebook with nbclient, and prints the text and the media types of its outputs."""
 
 import sys
 from pathlib import Path
@@ -16,3 +16,5 @@ for cell in notebook.cells:
     assert len(errors) == ("raises-exception" in cell.metadata.get("tags", [])), cell
     for output in outputs:
         print(output.get("text") or output.get("evalue") or output.data["text/plain"])
+        for kind in output.get("data", {}):
+            print(f"({kind})")
