@@ -3,6 +3,7 @@ package driver
 import (
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"sync"
 	"unsafe"
@@ -20,8 +21,6 @@ type context struct {
 }
 
 func (l *library) Retain(n int) (Context, error) {
-	// Work on this stream then never waits for another library's work on stream 0.
-	const nonBlocking = 1
 	gpu, err := l.device(n)
 	if err != nil {
 		return nil, err
@@ -30,7 +29,8 @@ func (l *library) Retain(n int) (Context, error) {
 	if err := l.call(l.primaryCtxRetain, uintptr(unsafe.Pointer(&c.handle)), gpu); err != nil {
 		return nil, err
 	}
-	if err := c.do(l.streamCreate, uintptr(unsafe.Pointer(&c.stream)), nonBlocking); err != nil {
+	// Work on this stream never waits for another library's work on stream 0.
+	if err := c.do(l.streamCreate, uintptr(unsafe.Pointer(&c.stream)), streamNonBlocking); err != nil {
 		return nil, errors.Join(err, l.call(l.primaryCtxRelease, gpu))
 	}
 	for i := range c.pointers {
@@ -51,6 +51,19 @@ func (c *context) do(e entry, args ...uintptr) error {
 	}
 	return c.call(e, args...)
 }
+
+func (c *context) Do(f func() error) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := c.call(c.ctxSetCurrent, c.handle); err != nil {
+		return err
+	}
+	return f()
+}
+
+func (c *context) Handle() uintptr { return c.handle }
+
+func (c *context) Stream() uintptr { return c.stream }
 
 func (c *context) Alloc(bytes int64) (device.Ptr, error) {
 	var p uint64
@@ -92,6 +105,28 @@ func (c *context) Load(image []byte) (Module, error) {
 	return m, err
 }
 
+func (c *context) Unload(m Module) error { return c.do(c.moduleUnload, uintptr(m)) }
+
+func (c *context) Limits(f Function) (Limits, error) {
+	var limits Limits
+	for attribute, field := range map[uintptr]*int{
+		functionMaxThreads:       &limits.MaxThreads,
+		functionStaticShared:     &limits.StaticSharedBytes,
+		functionMaxDynamicShared: &limits.MaxDynamicSharedBytes,
+	} {
+		var value int32
+		if err := c.do(c.funcGetAttribute, uintptr(unsafe.Pointer(&value)), attribute, uintptr(f)); err != nil {
+			return Limits{}, err
+		}
+		*field = int(value)
+	}
+	return limits, nil
+}
+
+func (c *context) AllowShared(f Function, bytes int) error {
+	return c.do(c.funcSetAttribute, uintptr(f), functionMaxDynamicShared, uintptr(min(bytes, math.MaxInt32)))
+}
+
 func (c *context) Function(m Module, name string) (Function, error) {
 	var f Function
 	terminated := append([]byte(name), 0)
@@ -106,8 +141,24 @@ func (c *context) Launch(f Function, g Grid, args []uint64) error {
 	c.launching.Lock()
 	defer c.launching.Unlock()
 	copy(c.args[:], args)
+	return c.launch(f, g, unsafe.Pointer(&c.pointers))
+}
+
+func (c *context) LaunchParams(f Function, g Grid, params [][]byte) error {
+	var pinner runtime.Pinner
+	defer pinner.Unpin()
+	pointers := make([]*byte, len(params)+1) // never empty
+	for i, param := range params {
+		pointers[i] = unsafe.SliceData(param)
+		pinner.Pin(pointers[i])
+	}
+	return c.launch(f, g, unsafe.Pointer(&pointers[0]))
+}
+
+// launch takes an array of pointers, one to each parameter.
+func (c *context) launch(f Function, g Grid, params unsafe.Pointer) error {
 	return c.do(c.launchKernel, uintptr(f),
 		uintptr(g.Blocks[0]), uintptr(g.Blocks[1]), uintptr(g.Blocks[2]),
 		uintptr(g.Threads[0]), uintptr(g.Threads[1]), uintptr(g.Threads[2]),
-		uintptr(g.SharedBytes), c.stream, uintptr(unsafe.Pointer(&c.pointers)), 0)
+		uintptr(g.SharedBytes), c.stream, uintptr(params), 0)
 }

@@ -2,12 +2,18 @@
 // of it that loads libcuda at run time, without cgo.
 package driver
 
-import "github.com/gorepl/gorepl/internal/device"
+import (
+	"time"
+
+	"github.com/gorepl/gorepl/internal/device"
+)
 
 // Driver is an initialised libcuda that has at least one device.
 type Driver interface {
 	// Count gives the number of devices.
 	Count() int
+	// Version gives the newest CUDA that the driver supports, such as 12040 for 12.4.
+	Version() int
 	// Describe makes no context.
 	Describe(n int) (Properties, error)
 	// Retain gives the primary context of device n, which other CUDA libraries in the process
@@ -17,8 +23,11 @@ type Driver interface {
 
 // Properties describes a device.
 type Properties struct {
-	Name         string
-	Major, Minor int // the compute capability
+	Name            string
+	Major, Minor    int   // the compute capability
+	Memory          int64 // in bytes
+	Multiprocessors int
+	MaxSharedBytes  int // for a block, static and dynamic together, after AllowShared
 }
 
 // Context is a device's context with one stream. Any goroutine may call it.
@@ -33,12 +42,56 @@ type Context interface {
 	Download(dst []byte, src device.Ptr) error
 	Synchronize() error
 
+	// AllocHost gives pinned memory, which every context can use.
+	AllocHost(bytes int) ([]byte, error)
+	// FreeHost takes what AllocHost gave. It does not wait for the stream.
+	FreeHost(pinned []byte) error
+	// QueueUpload and QueueDownload don't wait, so their host memory must be from AllocHost.
+	QueueUpload(dst device.Ptr, pinned []byte) error
+	QueueDownload(pinned []byte, src device.Ptr) error
+	// QueuePeerCopy copies from the memory of another context. It is ordered with this stream only.
+	QueuePeerCopy(dst device.Ptr, from Context, src device.Ptr, bytes int64) error
+
+	// NewEvent makes an event. Only timed ones, which cost more, serve for Elapsed.
+	NewEvent(timed bool) (Event, error)
+	DestroyEvent(e Event) error
+	// Record marks the end of the work queued so far. The event must be this context's.
+	Record(e Event) error
+	// QueueWait holds later work on the stream until e, of any context, is reached.
+	QueueWait(e Event) error
+	// Wait returns when e is reached.
+	Wait(e Event) error
+	// Elapsed needs both events to have been reached.
+	Elapsed(start, end Event) (time.Duration, error)
+
+	// Handle gives the CUcontext, and Stream the CUstream.
+	Handle() uintptr
+	Stream() uintptr
+	// Do runs f on a thread where the context is current, as other CUDA libraries need.
+	Do(f func() error) error
+
 	// Load takes PTX or a cubin.
 	Load(image []byte) (Module, error)
+	Unload(m Module) error
 	Function(m Module, name string) (Function, error)
+	Limits(f Function) (Limits, error)
+	// AllowShared sets the most dynamic shared memory that a launch of f may ask for.
+	AllowShared(f Function, bytes int) error
 	// Launch queues f. Either each word of args is one parameter, or the kernel's only parameter is
 	// a struct of all the words: bindings that copy 8 bytes for each parameter can do both.
 	Launch(f Function, grid Grid, args []uint64) error
+	// LaunchParams queues f with the bytes of each parameter, whatever their sizes.
+	LaunchParams(f Function, grid Grid, params [][]byte) error
+}
+
+// Event is a CUevent.
+type Event uintptr
+
+// Limits is what a function allows of a launch.
+type Limits struct {
+	MaxThreads            int // in a block
+	StaticSharedBytes     int
+	MaxDynamicSharedBytes int
 }
 
 // Module is a CUmodule.

@@ -8,6 +8,22 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// Numbers from cuda.h.
+const (
+	multiprocessorCount = 16 // CUdevice_attribute
+	capabilityMajor     = 75
+	capabilityMinor     = 76
+	maxSharedOptIn      = 97
+
+	functionMaxThreads       = 0 // CUfunction_attribute
+	functionStaticShared     = 1
+	functionMaxDynamicShared = 8
+
+	streamNonBlocking  = 1
+	eventDisableTiming = 2
+	hostAllocPortable  = 1
+)
+
 // entry is one function of libcuda.
 type entry struct {
 	name    string
@@ -16,7 +32,7 @@ type entry struct {
 
 // library is the purego binding. Every argument is an integer or a pointer, so each takes one word.
 type library struct {
-	count int
+	count, version int
 
 	driverGetVersion, getErrorName, getErrorString, init entry
 	deviceGetCount, deviceGet, deviceGetName             entry
@@ -26,6 +42,11 @@ type library struct {
 	memAlloc, memFree, memGetInfo                        entry
 	memcpyHtoDAsync, memcpyDtoHAsync                     entry
 	moduleLoadData, moduleGetFunction, launchKernel      entry
+	deviceTotalMem, memHostAlloc, memFreeHost            entry
+	memcpyPeerAsync                                      entry
+	eventCreate, eventDestroy, eventRecord               entry
+	eventSynchronize, eventElapsedTime, streamWaitEvent  entry
+	moduleUnload, funcGetAttribute, funcSetAttribute     entry
 }
 
 // symbols has the names that cuda.h's macros give. The names without _v2 resolve too, but to calls
@@ -53,6 +74,19 @@ func (l *library) symbols() map[string]*entry {
 		"cuModuleLoadData":             &l.moduleLoadData,
 		"cuModuleGetFunction":          &l.moduleGetFunction,
 		"cuLaunchKernel":               &l.launchKernel,
+		"cuDeviceTotalMem_v2":          &l.deviceTotalMem,
+		"cuMemHostAlloc":               &l.memHostAlloc,
+		"cuMemFreeHost":                &l.memFreeHost,
+		"cuMemcpyPeerAsync":            &l.memcpyPeerAsync,
+		"cuEventCreate":                &l.eventCreate,
+		"cuEventDestroy_v2":            &l.eventDestroy,
+		"cuEventRecord":                &l.eventRecord,
+		"cuEventSynchronize":           &l.eventSynchronize,
+		"cuEventElapsedTime":           &l.eventElapsedTime, // its _v2 came only with CUDA 12.8
+		"cuStreamWaitEvent":            &l.streamWaitEvent,
+		"cuModuleUnload":               &l.moduleUnload,
+		"cuFuncGetAttribute":           &l.funcGetAttribute,
+		"cuFuncSetAttribute":           &l.funcSetAttribute,
 	}
 }
 
@@ -95,6 +129,8 @@ func (l *library) describe(e entry, code Code) string {
 
 func (l *library) Count() int { return l.count }
 
+func (l *library) Version() int { return l.version }
+
 // device gives the CUdevice of an ordinal.
 func (l *library) device(n int) (uintptr, error) {
 	var handle int32
@@ -103,7 +139,6 @@ func (l *library) device(n int) (uintptr, error) {
 }
 
 func (l *library) Describe(n int) (Properties, error) {
-	const capabilityMajor, capabilityMinor = 75, 76 // CUdevice_attribute
 	handle, err := l.device(n)
 	if err != nil {
 		return Properties{}, err
@@ -112,10 +147,19 @@ func (l *library) Describe(n int) (Properties, error) {
 	if err := l.call(l.deviceGetName, uintptr(unsafe.Pointer(&name)), uintptr(len(name)), handle); err != nil {
 		return Properties{}, err
 	}
-	var major, minor int32
-	if err := l.call(l.deviceGetAttribute, uintptr(unsafe.Pointer(&major)), capabilityMajor, handle); err != nil {
-		return Properties{}, err
+	p := Properties{Name: unix.ByteSliceToString(name[:])}
+	for attribute, field := range map[uintptr]*int{
+		capabilityMajor: &p.Major, capabilityMinor: &p.Minor,
+		multiprocessorCount: &p.Multiprocessors, maxSharedOptIn: &p.MaxSharedBytes,
+	} {
+		var value int32
+		if err := l.call(l.deviceGetAttribute, uintptr(unsafe.Pointer(&value)), attribute, handle); err != nil {
+			return Properties{}, err
+		}
+		*field = int(value)
 	}
-	err = l.call(l.deviceGetAttribute, uintptr(unsafe.Pointer(&minor)), capabilityMinor, handle)
-	return Properties{Name: unix.ByteSliceToString(name[:]), Major: int(major), Minor: int(minor)}, err
+	var memory int64
+	err = l.call(l.deviceTotalMem, uintptr(unsafe.Pointer(&memory)), handle)
+	p.Memory = memory
+	return p, err
 }

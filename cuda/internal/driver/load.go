@@ -60,6 +60,7 @@ func (l *library) checkVersion() error {
 		return fmt.Errorf("the NVIDIA driver is too old: it supports CUDA %d.%d, and CUDA 12.0 (driver 525) or later is needed",
 			version/1000, version%1000/10)
 	}
+	l.version = int(version)
 	return nil
 }
 

@@ -81,6 +81,19 @@ var signatures = map[string]string{
 	"cuModuleLoadData":             "CUmodule*, const void*",
 	"cuModuleGetFunction":          "CUfunction*, CUmodule, const char*",
 	"cuLaunchKernel":               "CUfunction, " + strings.Repeat("unsigned, ", 7) + "CUstream, void**, void**",
+	"cuDeviceTotalMem_v2":          "size_t*, int",
+	"cuMemHostAlloc":               "void**, size_t, unsigned",
+	"cuMemFreeHost":                "void*",
+	"cuMemcpyPeerAsync":            "unsigned long long, CUcontext, unsigned long long, CUcontext, size_t, CUstream",
+	"cuEventCreate":                "CUevent*, unsigned",
+	"cuEventDestroy_v2":            "CUevent",
+	"cuEventRecord":                "CUevent, CUstream",
+	"cuEventSynchronize":           "CUevent",
+	"cuEventElapsedTime":           "float*, CUevent, CUevent",
+	"cuStreamWaitEvent":            "CUstream, CUevent, unsigned",
+	"cuModuleUnload":               "CUmodule",
+	"cuFuncGetAttribute":           "int*, CUfunction_attribute, CUfunction",
+	"cuFuncSetAttribute":           "CUfunction, CUfunction_attribute, int",
 }
 
 func TestBindingMatchesHeader(t *testing.T) {
@@ -93,10 +106,33 @@ func TestBindingMatchesHeader(t *testing.T) {
 		if signatures[name] == "" {
 			t.Errorf("no signature for %s", name)
 		}
+		if name == "cuEventElapsedTime" { // the header has only its successor, of the same type
+			source += fmt.Sprintf("_Generic(&%s, CUresult (*)(%s): 0);\n", name, signatures[name])
+			continue
+		}
 		// The header's macro must give the suffix that is bound, and the function this very type.
 		plain := strings.TrimSuffix(name, "_v2")
 		source += fmt.Sprintf("_Static_assert(sizeof SPELLING(%s) == sizeof %q, \"suffix\");\n", plain, name)
 		source += fmt.Sprintf("_Generic(&%s, CUresult (*)(%s): 0);\n", name, signatures[name])
+	}
+	for name, value := range map[string]int{
+		"CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT":              multiprocessorCount,
+		"CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR":          capabilityMajor,
+		"CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR":          capabilityMinor,
+		"CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN": maxSharedOptIn,
+		"CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK":               functionMaxThreads,
+		"CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES":                   functionStaticShared,
+		"CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES":       functionMaxDynamicShared,
+		"CU_STREAM_NON_BLOCKING":                                streamNonBlocking,
+		"CU_EVENT_DISABLE_TIMING":                               eventDisableTiming,
+		"CU_MEMHOSTALLOC_PORTABLE":                              hostAllocPortable,
+		"CUDA_ERROR_OUT_OF_MEMORY":                              int(outOfMemory),
+		"CUDA_ERROR_STUB_LIBRARY":                               int(stubLibrary),
+		"CUDA_ERROR_NO_DEVICE":                                  int(noDevice),
+		"CUDA_ERROR_SYSTEM_DRIVER_MISMATCH":                     int(driverMismatch),
+		"CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE":             int(compatNotSupported),
+	} {
+		source += fmt.Sprintf("_Static_assert(%s == %d, %[1]q);\n", name, value)
 	}
 	compile(t, source+"}", "-c", "-I", folders[0])
 }
