@@ -12,7 +12,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	Reexec()
+	Reexec("CUDASIM_DEVICES=2")
 	os.Exit(m.Run())
 }
 
@@ -22,14 +22,18 @@ type session struct {
 	library uintptr
 }
 
-func open(t *testing.T) session {
+func load(t *testing.T) session {
 	Require(t)
 	library, err := purego.Dlopen("libcuda.so.1", purego.RTLD_NOW)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return session{t, library}
+}
+
+func open(t *testing.T) session {
+	s := load(t)
 	runtime.LockOSThread()
-	s := session{t, library}
 	var context uintptr
 	s.must("cuInit", 0)
 	s.must("cuDevicePrimaryCtxRetain", uintptr(unsafe.Pointer(&context)), 0)

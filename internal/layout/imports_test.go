@@ -84,6 +84,9 @@ func checkImport(dir, importPath string) error {
 	if local, ours := strings.CutPrefix(importPath, module); ours && !reaches(from, nearest(below, local)) {
 		return fmt.Errorf("%s may not import %s", from, local)
 	}
+	if from == "internal/cudasim" && importPath == "github.com/ebitengine/purego" {
+		return nil // for tests to steer the stand-in driver
+	}
 	if library := nearest(owners, importPath); library != "" && owners[library] != from {
 		return fmt.Errorf("only %s may import %s", owners[library], library)
 	}

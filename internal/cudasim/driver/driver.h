@@ -27,6 +27,7 @@ constexpr u8 kPoison = 0xff;  // what undefined bytes read as: NaN in every floa
 struct CUctx_st {
   int retained = 0;
   u64 used = 0;  // bytes of device memory
+  u64 held_elsewhere = 0;  // by another process
   CUresult sticky = CUDA_SUCCESS;
   std::shared_ptr<CUstream_st> legacy;
   std::set<CUcontext> peers;

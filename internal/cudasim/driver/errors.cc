@@ -55,6 +55,21 @@ API cudasimFailCopy(long nth) {
   return CUDA_SUCCESS;
 }
 
+API cudasimHoldElsewhere(CUdevice device, size_t bytes) {
+  NEED_INIT();
+  if (size_t(device) >= devices.size()) return CUDA_ERROR_INVALID_DEVICE;
+  devices[device].held_elsewhere = std::min<u64>(bytes, device_memory);
+  return CUDA_SUCCESS;
+}
+
+// Says whether a planned failure has yet to happen, and calls it off.
+API cudasimCancelFailures(int *pending) {
+  LOCK();
+  *pending = failing_allocation.remaining > 0 || failing_copy.remaining > 0;
+  failing_allocation = failing_copy = {};
+  return CUDA_SUCCESS;
+}
+
 // Gives the last report and revives lost contexts, so that one process can plant many faults.
 API cudasimRecover(char *report, size_t size) {
   LOCK();

@@ -106,9 +106,11 @@ void each_unwritten(const Region &region, u64 offset, u64 n, const std::function
   }
 }
 
+static u64 free_bytes() { return device_memory - std::min(device_memory, current->used + current->held_elsewhere); }
+
 API cuMemGetInfo_v2(size_t *available, size_t *total) {
   NEED_CONTEXT();
-  if (available) *available = device_memory - std::min(device_memory, current->used);
+  if (available) *available = free_bytes();
   if (total) *total = device_memory;
   return CUDA_SUCCESS;
 }
@@ -116,7 +118,7 @@ API cuMemGetInfo_v2(size_t *available, size_t *total) {
 API cuMemAlloc_v2(CUdeviceptr *address, size_t size) {
   NEED_CONTEXT();
   if (size == 0) return refuse(CUDA_ERROR_INVALID_VALUE, "cuMemAlloc of zero bytes");
-  if (failing_allocation.due() || size > device_memory || current->used + size > device_memory) return CUDA_ERROR_OUT_OF_MEMORY;
+  if (failing_allocation.due() || size > free_bytes()) return CUDA_ERROR_OUT_OF_MEMORY;
   *address = allocate_region(current, size, false);
   return *address ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
