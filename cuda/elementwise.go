@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/gorepl/gorepl/internal/device"
@@ -54,7 +55,15 @@ func (g *gpu) Copy(dst, src device.Array) error {
 	return g.elementwise(kernel{"copy", dst.DType, "from_" + src.DType.String()}, 0, &dst, &src)
 }
 
+// errNoOperation is for a code that a kernel has no case for, and would pass over in silence.
+func errNoOperation[Op ~uint8](op Op, t device.DType) error {
+	return fmt.Errorf("the GPU has no %T(%d) for %v", op, uint8(op), t)
+}
+
 func (g *gpu) Unary(op device.UnaryOp, dst, src device.Array) error {
+	if op > device.IsNaN || op > device.ReLU && !src.DType.IsFloat() {
+		return errNoOperation(op, src.DType)
+	}
 	if op == device.IsNaN {
 		return g.Binary(device.Ne, dst, src, src)
 	}
@@ -62,6 +71,9 @@ func (g *gpu) Unary(op device.UnaryOp, dst, src device.Array) error {
 }
 
 func (g *gpu) Binary(op device.BinaryOp, dst, a, b device.Array) error {
+	if op > device.GELUGrad || (op == device.Div || op >= device.ReLUGrad) && !a.DType.IsFloat() {
+		return errNoOperation(op, a.DType)
+	}
 	k := kernel{"binary", a.DType, "arithmetic"}
 	switch {
 	case op.IsComparison():

@@ -24,6 +24,9 @@ type randomArgs struct {
 }
 
 func (g *gpu) Random(dst device.Array, r device.Random) error {
+	if r.Distribution > device.Integer {
+		return errNoOperation(r.Distribution, dst.DType)
+	}
 	args := &randomArgs{dst.Data, dst.Size(), uint64(r.Distribution), r.Seed, r.Counter, r.Low, r.Span}
 	return g.queue(newLaunch(kernel{"random", dst.DType, "random"}, ceilDiv(args.count, blockThreads), args))
 }

@@ -49,16 +49,24 @@ func newLaunch[Args any](k kernel, blocks int, args *Args) launch {
 // queue puts launches on the stream, with no others between them.
 func (g *gpu) queue(launches ...launch) error {
 	return g.use(func() error {
+		functions := make([]driver.Function, len(launches))
+		for i, l := range launches {
+			err := g.withRoom(func() (err error) {
+				functions[i], err = g.function(l.kernel)
+				return err
+			})
+			if err != nil {
+				return fmt.Errorf("loading %s for %s: %w", l.kernel.name, l.kernel.dtype, err)
+			}
+		}
 		g.queueing.Lock()
 		defer g.queueing.Unlock()
-		for _, l := range launches {
-			f, err := g.function(l.kernel)
-			if err == nil {
-				err = g.context.Launch(f, driver.Grid{
-					Blocks:  [3]uint32{uint32(l.blocks), uint32(l.splits), 1},
-					Threads: [3]uint32{blockThreads, 1, 1},
-				}, l.args)
-			}
+		for i, l := range launches {
+			g.note(l.kernel.source)
+			err := g.context.Launch(functions[i], driver.Grid{
+				Blocks:  [3]uint32{uint32(l.blocks), uint32(l.splits), 1},
+				Threads: [3]uint32{blockThreads, 1, 1},
+			}, l.args)
 			if err != nil {
 				return fmt.Errorf("launching %s for %s: %w", l.kernel.name, l.kernel.dtype, err)
 			}
@@ -69,6 +77,8 @@ func (g *gpu) queue(launches ...launch) error {
 
 // function loads the kernel's module on first use, when the driver compiles it for this GPU.
 func (g *gpu) function(k kernel) (driver.Function, error) {
+	g.queueing.Lock()
+	defer g.queueing.Unlock()
 	if f, ok := g.functions[k]; ok {
 		return f, nil
 	}
@@ -78,7 +88,11 @@ func (g *gpu) function(k kernel) (driver.Function, error) {
 		if err != nil {
 			return 0, err
 		}
-		loaded, err := g.context.Load(text)
+		var loaded driver.Module
+		err = g.charge(func() (err error) {
+			loaded, err = g.context.Load(text)
+			return err
+		})
 		if err != nil {
 			return 0, err
 		}

@@ -27,6 +27,10 @@ func (g *gpu) MatMul(dst, a, b device.Array) error {
 		return g.dotProducts(&dst, &a, &b)
 	}
 
+	if g.multiplyWithBLAS(&dst, &a, &b) {
+		return nil
+	}
+
 	// Large tiles do twice the arithmetic for each byte, if there are enough to go round.
 	const enoughTiles = 64
 	k, tile := kernel{"matmul", dst.DType, "tile64"}, 64

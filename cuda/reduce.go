@@ -27,6 +27,9 @@ type reductionArgs struct {
 }
 
 func (g *gpu) Reduce(op device.ReduceOp, dst, src device.Array) error {
+	if op > device.ArgMin || op == device.Mean && !src.DType.IsFloat() {
+		return errNoOperation(op, src.DType)
+	}
 	reduced := make([]int, len(src.Shape))
 	for i, size := range src.Shape {
 		reduced[i] = size / dst.Shape[i]

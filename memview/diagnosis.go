@@ -75,19 +75,27 @@ func Diagnose(dev ...tensor.Device) DiagnosisReport {
 		r.add(segment, survivors)
 	}
 	r.Outside = max(effective-r.Reserved, 0)
-	r.OutsideParts = splitOutside(d.ID, r.Outside)
+	r.OutsideParts = splitOutside(d, r.Outside)
 
 	held := "reachable tensors"
 	if len(byContainer) > 0 {
 		most := largestKey(byContainer)
 		held += fmt.Sprintf(", most of all %s (%v); memory_holders() names them", most, byContainer[most])
 	}
+	outside := "not the pool's, so reclaim() can't give it back"
+	switch {
+	case d.Card == nil:
+	case d.Card.Lost() != nil:
+		outside = "as last read: " + lostNotice(d.ID)
+	case d.Card.Overhead().Workspaces > 0:
+		outside = "not the pool's; reclaim() gives back only the workspace"
+	}
 	r.Parts = []MemoryPart{
 		{"held", r.Held, held},
 		{"garbage", r.Garbage, "unreachable, and collected now; tensor.Scope or free would release it sooner"},
 		{"cached", r.Cached, "kept for reuse; reclaim() gives it back"},
 		{"fragmented", r.Fragmented, "gaps and rounding beside live tensors; new ones that fit will use the gaps"},
-		{"outside", r.Outside, "not the pool's, so reclaim() can't give it back"},
+		{"outside", r.Outside, outside},
 	}
 	return r
 }
@@ -123,10 +131,9 @@ func (r *DiagnosisReport) add(segment pool.Segment, survivors map[device.Ptr]liv
 }
 
 // splitOutside gives parts that add up to outside.
-func splitOutside(d tensor.Device, outside Bytes) []MemoryPart {
-	if d != tensor.CPU {
-		// The driver gives one figure for the whole card.
-		return []MemoryPart{{"context, libraries and other processes", outside, "nvidia-smi lists the processes"}}
+func splitOutside(d *backend.Device, outside Bytes) []MemoryPart {
+	if d.Card != nil {
+		return splitCard(d.Card.Overhead(), outside)
 	}
 	classes := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	metrics.Read(classes)
@@ -134,6 +141,21 @@ func splitOutside(d tensor.Device, outside Bytes) []MemoryPart {
 	return []MemoryPart{
 		{"Go runtime", runtime, "Go's heap and stacks: slices, maps and the interpreter"},
 		{"libraries", outside - runtime, "the program's code, and what native code has mapped"},
+	}
+}
+
+// splitCard gives the surest parts first, and the rest to other processes, which come last.
+func splitCard(known device.Overhead, outside Bytes) []MemoryPart {
+	take := func(n Bytes) Bytes {
+		n = min(n, outside)
+		outside -= n
+		return n
+	}
+	return []MemoryPart{
+		{"cuBLAS workspace", take(known.Workspaces), "kept between matrix products; reclaim() gives it back"},
+		{"libraries", take(known.Libraries), "loaded kernels, their scratch memory, and cuBLAS"},
+		{"context", take(known.Context), "an estimate: what was in use when it was made, up to 1 GiB"},
+		{"other processes", take(outside), "the rest, with whatever a library took unseen; nvidia-smi lists the processes"},
 	}
 }
 

@@ -21,6 +21,7 @@ type crisis struct {
 	device   device.ID
 	whole    Bytes // the limit, or else the device's total
 	capacity Bytes // what the pool can have of that
+	others   Bytes // what other processes have taken of a GPU
 }
 
 // explain gives the status, the one cause of a shortage, and the holders that are in the way. The
@@ -31,6 +32,10 @@ func explain(d *backend.Device, shortage *pool.Shortage) string {
 	if err == nil && !shortage.Limited {
 		c.whole = status.Total
 		c.capacity, _, err = d.Capacity()
+		if d.Card != nil {
+			parts := splitCard(d.Card.Overhead(), max(c.whole-c.capacity, 0))
+			c.others = parts[len(parts)-1].Bytes
+		}
 	}
 	if err != nil {
 		return "The device's status is unknown: " + err.Error()
@@ -61,6 +66,10 @@ func (c crisis) cause() (string, []holding) {
 	}
 	if cause := c.optimizer(); cause != "" {
 		return cause, c.holdings
+	}
+	if c.others > used/8 && c.Requested > c.capacity-used && c.Requested <= c.capacity-used+c.others {
+		return fmt.Sprintf("Other processes hold about %v of the device, and without them this would fit. "+
+			"nvidia-smi lists them: stop one, or use smaller tensors.", c.others), c.holdings
 	}
 	if outside := c.whole - c.capacity; outside > used && used+c.Requested <= c.whole {
 		return fmt.Sprintf("%v is taken outside the pool, by this process or by others. "+

@@ -33,6 +33,7 @@ type StatusReport struct {
 
 	device tensor.Device
 	noPool bool
+	lost   bool
 }
 
 // Status reports on one device, by default the default one. It only looks: it never collects or
@@ -85,6 +86,7 @@ func newStatus(d *backend.Device, stats pool.Stats) (r StatusReport, err error) 
 	}
 	r.HostResident, r.HostVirtual = cpu.ProcessMemory()
 	r.Effective, r.Total, err = d.Usage()
+	r.lost = d.Card != nil && d.Card.Lost() != nil
 	if d.ID == tensor.CPU {
 		// They are one quantity, so two readings must not differ.
 		r.HostResident = r.Effective
@@ -111,8 +113,13 @@ func (r StatusReport) String() string {
 	}
 	fmt.Fprintf(&text, "Host process: %v resident, %v virtual, %v Go heap; %s",
 		r.HostResident, r.HostVirtual, r.GoHeap, counted(r.Collections, "collection"))
+	if r.lost {
+		fmt.Fprintf(&text, "\n%s, so its effective usage is as last read.", lostNotice(r.device))
+	}
 	return text.String()
 }
+
+func lostNotice(d tensor.Device) string { return d.String() + " is lost until the process restarts" }
 
 func counted(n int, noun string) string {
 	if n == 1 {

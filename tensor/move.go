@@ -5,6 +5,7 @@ import (
 
 	"github.com/gorepl/gorepl/internal/backend"
 	"github.com/gorepl/gorepl/internal/device"
+	"github.com/gorepl/gorepl/internal/units"
 )
 
 // To gives t on device d. If it is there already, the result is a second owner of the same data.
@@ -186,6 +187,8 @@ func (c *call) moveTo(to *backend.Device, a array) array {
 		c.upload(dst, hostBytes(src))
 	case to.ID == CPU:
 		c.check(from.Download(hostBytes(dst), src.data()))
+	case from.Card != nil && to.Card != nil:
+		c.check(to.Card.CopyFrom(dst.data(), from.Card, src.data(), units.Bytes(src.bytes())))
 	default:
 		inPieces(src.bytes(), func(at device.Ptr, piece []byte) {
 			c.check(from.Download(piece, src.data()+at))

@@ -22,6 +22,7 @@ type Device struct {
 	device.Device
 	ID   device.ID
 	Pool *pool.Pool
+	Card device.Card // nil for the CPU
 }
 
 var (
@@ -104,6 +105,9 @@ func open(id device.ID) (*Device, error) {
 			return nil, fmt.Errorf("cannot use %v: %w", id, err)
 		}
 		d.Pool = pool.New(d.Device)
+		if d.Card, _ = d.Device.(device.Card); d.Card != nil {
+			d.Card.OnShortage(func() { pool.Reclaim(d.Pool) })
+		}
 	}
 	if err := d.setLimit(current.MemoryLimit); err != nil {
 		return nil, err

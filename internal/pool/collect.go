@@ -79,8 +79,8 @@ func settle(pools []*Pool) {
 	}
 }
 
-// Reclaim collects, waits for queued work and empties the caches of pools. It gives the bytes that
-// went back to the devices.
+// Reclaim collects, waits for queued work and empties the caches of pools and of their devices'
+// libraries. It gives the bytes that went back to the devices.
 func Reclaim(pools ...*Pool) (released units.Bytes) {
 	runCollector(func() {
 		// What a sync.Pool holds takes two cycles to go. The second also shrinks Go's own heap.
@@ -93,7 +93,7 @@ func Reclaim(pools ...*Pool) (released units.Bytes) {
 		p.afterCollection()
 		p.wait()
 		p.emptyCache()
-		released += p.stats.Released - before
+		released += p.stats.Released - before + p.dropWorkspaces()
 		p.mu.Unlock()
 	}
 	return released

@@ -51,6 +51,11 @@ func (p *Pool) makeRoom(n units.Bytes) (*block, error) {
 		func() { p.releaseIdle(func() bool { return p.withinLimit(size) }) },
 		func() { p.wait(); p.emptyCache() },
 		func() { size = n },
+		func() {
+			if p.withinLimit(n) { // workspaces don't count against the limit
+				p.dropWorkspaces()
+			}
+		},
 	} {
 		remedy()
 		if b := p.take(n); b != nil {
@@ -83,6 +88,13 @@ func (p *Pool) wait() {
 	if p.stats.Allocations > 0 {
 		_ = p.memory.Synchronize() // a lost device says so again to the next operation
 	}
+}
+
+func (p *Pool) dropWorkspaces() units.Bytes {
+	if card, ok := p.memory.(device.Card); ok {
+		return card.DropWorkspaces()
+	}
+	return 0
 }
 
 // releaseIdle gives back idle segments, the longest idle first, until enough is true.

@@ -1,0 +1,185 @@
+package cuda
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/gorepl/gorepl/cuda/internal/cublas"
+	"github.com/gorepl/gorepl/internal/cudalib"
+	"github.com/gorepl/gorepl/internal/device"
+	"github.com/gorepl/gorepl/internal/units"
+)
+
+// mostInBatch is the grid's limit along z, beyond which some versions of cuBLAS fail.
+const mostInBatch = 65535
+
+// blas is one GPU's use of cuBLAS.
+type blas struct {
+	mu        sync.Mutex
+	handle    *cublas.Handle
+	workspace device.Ptr
+	// refused is why cuBLAS could not start. It is tried again once workspaces have been dropped.
+	refused error
+	// warm has the types whose first product, for which cuBLAS loads kernels, has been charged.
+	warm [device.DTypes]bool
+}
+
+// workspaceBytes is what NVIDIA recommends for a compute capability.
+func workspaceBytes(major int) int64 {
+	if major >= 9 {
+		return 32 << 20
+	}
+	return 4 << 20
+}
+
+// multiplyWithBLAS reports whether cuBLAS took the product. If not, our own kernel will do it, or
+// meet the fault that was in the way.
+func (g *gpu) multiplyWithBLAS(dst, a, b *device.Array) bool {
+	p, ok := planProduct(dst, a, b)
+	if !ok {
+		return false
+	}
+	tries := 0
+	return g.withRoom(func() error {
+		tries++
+		g.blas.mu.Lock()
+		defer g.blas.mu.Unlock()
+		if g.blas.refused != nil {
+			return errNoBLAS
+		}
+		return g.use(func() error {
+			if err := g.startBLAS(); err != nil {
+				if tries > 1 || !errors.Is(err, device.ErrFull) {
+					g.blas.refused = err
+				}
+				return err
+			}
+			return g.queueProduct(p)
+		})
+	}) == nil
+}
+
+var errNoBLAS = errors.New("cuBLAS is not in use")
+
+func (g *gpu) queueProduct(p *cublas.Product) error {
+	multiply := func() error { return g.context.Do(func() error { return g.blas.handle.Multiply(p) }) }
+	g.note("cuBLAS")
+	if g.blas.warm[p.DType] {
+		return multiply()
+	}
+	g.blas.warm[p.DType] = true
+	return g.charge(multiply)
+}
+
+// startBLAS makes whichever of the handle and the workspace is missing.
+func (g *gpu) startBLAS() error {
+	b := &g.blas
+	if b.workspace != 0 {
+		return nil
+	}
+	if b.handle == nil {
+		if err := g.charge(func() error { return g.context.Do(g.createBLAS) }); err != nil {
+			return err
+		}
+	}
+	card, err := g.driver.Describe(g.ordinal)
+	if err != nil {
+		return err
+	}
+	size := workspaceBytes(card.Major)
+	p, err := g.context.Alloc(size)
+	if err != nil {
+		return err
+	}
+	if err := g.context.Do(func() error { return b.handle.SetWorkspace(p, size) }); err != nil {
+		return errors.Join(err, g.context.Free(p))
+	}
+	b.workspace = p
+	g.ledger.workspaces.Store(size)
+	return nil
+}
+
+// createBLAS takes the first library that starts on this card: cuBLAS 13 has dropped the older ones.
+func (g *gpu) createBLAS() error {
+	failures := errNoBLAS
+	for _, path := range cudalib.CUBLAS.Find() {
+		if cudalib.Major(path) > g.driver.Version()/1000 {
+			continue
+		}
+		library, err := cublas.Open(path)
+		if err == nil {
+			g.blas.handle, err = library.Create(g.context.Stream())
+		}
+		if err == nil {
+			return nil
+		}
+		failures = fmt.Errorf("%w; %s: %w", failures, path, err)
+	}
+	return failures
+}
+
+func (g *gpu) DropWorkspaces() units.Bytes {
+	g.blas.mu.Lock()
+	defer g.blas.mu.Unlock()
+	if errors.Is(g.blas.refused, device.ErrFull) {
+		g.blas.refused = nil
+	}
+	if g.blas.workspace == 0 {
+		return 0
+	}
+	err := g.free(g.blas.workspace)
+	g.blas.workspace = 0
+	size := g.ledger.workspaces.Swap(0)
+	if err != nil {
+		return 0 // a lost device says so to the next operation
+	}
+	return units.Bytes(size)
+}
+
+// planProduct describes dst = a×b to cuBLAS, if it can take them as they lie. Row-major memory read
+// as column-major is the transpose, so it is asked for dstᵀ = bᵀ×aᵀ.
+func planProduct(dst, a, b *device.Array) (*cublas.Product, bool) {
+	r := len(dst.Shape) - 2
+	m, n, k := dst.Shape[r], dst.Shape[r+1], a.Shape[r+1]
+	if !dst.DType.IsFloat() || max(m, n, k) > math.MaxInt32 {
+		return nil, false
+	}
+	left, leftFits := planMatrix(b)
+	right, rightFits := planMatrix(a)
+	batch := dst.Size() / (m * n)
+	return &cublas.Product{
+		DType: dst.DType, M: int32(n), N: int32(m), K: int32(k), Batch: int32(batch),
+		A: left, B: right, C: cublas.Matrix{Data: dst.Data, Leading: int32(n), Stride: int64(m * n)},
+	}, leftFits && rightFits && batch <= mostInBatch
+}
+
+// planMatrix needs one stride for the whole batch, and rows or columns that are dense and don't overlap.
+func planMatrix(a *device.Array) (m cublas.Matrix, ok bool) {
+	r := len(a.Shape) - 2
+	m.Data = a.Data
+	inner := 1
+	for i := r - 1; i >= 0; i-- {
+		switch {
+		case a.Shape[i] == 1:
+		case inner == 1:
+			m.Stride = int64(a.Strides[i])
+		case int64(a.Strides[i]) != m.Stride*int64(inner):
+			return m, false
+		}
+		inner *= a.Shape[i]
+	}
+	for _, axes := range [2][2]int{{r + 1, r}, {r, r + 1}} {
+		dense, across := axes[0], axes[1]
+		leading := a.Strides[across]
+		if a.Shape[across] == 1 {
+			leading = a.Shape[dense]
+		}
+		if (a.Strides[dense] == 1 || a.Shape[dense] == 1) && leading >= a.Shape[dense] && leading <= math.MaxInt32 {
+			m.Transposed, m.Leading = dense == r, int32(leading)
+			return m, true
+		}
+	}
+	return m, false
+}

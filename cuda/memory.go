@@ -1,0 +1,129 @@
+package cuda
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gorepl/gorepl/internal/device"
+	"github.com/gorepl/gorepl/internal/units"
+)
+
+// largestContext is a generous bound. The driver can't be asked about memory before there is a
+// context, so what is in use then is the context up to this much, and other processes beyond it.
+const largestContext = units.GiB
+
+// ledger accounts for the memory that the driver calls used.
+type ledger struct {
+	allocated, workspaces atomic.Int64
+
+	mu                 sync.Mutex
+	outside, total     units.Bytes // at the last reading; outside is all but allocated and workspaces
+	context, libraries units.Bytes
+}
+
+func (l *ledger) ours() units.Bytes { return units.Bytes(l.allocated.Load() + l.workspaces.Load()) }
+
+// readUsage updates the ledger, and gives what is used beyond allocations and workspaces.
+func (g *gpu) readUsage() (units.Bytes, error) {
+	free, total, err := g.context.MemInfo()
+	if err != nil {
+		return 0, err
+	}
+	outside := units.Bytes(total-free) - g.ledger.ours()
+	g.ledger.mu.Lock()
+	defer g.ledger.mu.Unlock()
+	g.ledger.outside, g.ledger.total = outside, units.Bytes(total)
+	return outside, nil
+}
+
+// probe updates the ledger, and notices a fault that has happened, without waiting.
+func (g *gpu) probe() error {
+	return g.use(func() error {
+		_, err := g.readUsage()
+		return err
+	})
+}
+
+// chargeContext counts what is in use just after the context is made.
+func (g *gpu) chargeContext() error {
+	outside, err := g.readUsage()
+	g.ledger.mu.Lock()
+	defer g.ledger.mu.Unlock()
+	g.ledger.context = min(outside, largestContext)
+	return err
+}
+
+// charge runs load, and puts the memory that went meanwhile down to libraries.
+func (g *gpu) charge(load func() error) error {
+	before, err := g.readUsage()
+	if err != nil {
+		return err
+	}
+	if err := load(); err != nil {
+		return err
+	}
+	if after, err := g.readUsage(); err == nil {
+		g.ledger.mu.Lock()
+		defer g.ledger.mu.Unlock()
+		g.ledger.libraries = max(0, g.ledger.libraries+after-before)
+	}
+	return nil
+}
+
+func (g *gpu) Overhead() device.Overhead {
+	g.ledger.mu.Lock()
+	defer g.ledger.mu.Unlock()
+	return device.Overhead{Context: g.ledger.context, Libraries: g.ledger.libraries, Workspaces: units.Bytes(g.ledger.workspaces.Load())}
+}
+
+// Usage gives a lost device's last reading, so that reports go on working.
+func (g *gpu) Usage() (effective, total units.Bytes, err error) {
+	if err := g.probe(); err != nil && g.Lost() == nil {
+		return 0, 0, err
+	}
+	g.ledger.mu.Lock()
+	defer g.ledger.mu.Unlock()
+	return g.ledger.outside + g.ledger.ours(), g.ledger.total, nil
+}
+
+func (g *gpu) Alloc(n units.Bytes) (p device.Ptr, err error) {
+	err = g.use(func() error {
+		if p, err = g.context.Alloc(int64(n)); err == nil {
+			g.ledger.allocated.Add(int64(n))
+		}
+		return err
+	})
+	return p, err
+}
+
+func (g *gpu) Release(p device.Ptr, n units.Bytes) error {
+	defer g.ledger.allocated.Add(-int64(n))
+	if g.Lost() != nil {
+		return nil // nothing can be given back, and cleaning up must not fail for ever
+	}
+	return g.free(p)
+}
+
+// free waits first, because queued work may use p.
+func (g *gpu) free(p device.Ptr) error {
+	return g.use(func() error {
+		if err := g.wait(); err != nil {
+			return err
+		}
+		return g.context.Free(p)
+	})
+}
+
+func (g *gpu) OnShortage(makeRoom func()) { g.makeRoom = makeRoom }
+
+// withRoom runs f, and if the device was full, empties the pool's cache and runs it again. The
+// caller must hold no lock.
+func (g *gpu) withRoom(f func() error) error {
+	err := f()
+	if errors.Is(err, device.ErrFull) && g.makeRoom != nil {
+		g.makeRoom()
+		return f()
+	}
+	return err
+}
