@@ -2,13 +2,20 @@
 
 package symbols
 
-// Fingerprint of the API in the export data: e5023fd9cf0b05ea
+// Fingerprint of the API in the export data: 8648f21510436de9
 
 var docs = []doc{
 	{"conformance", "package conformance // import \"github.com/gorepl/gorepl/tensor/conformance\"\n\nPackage conformance has only tests. They run one table of operations and inputs on the default\ndevice, and compare it with PyTorch and with finite differences.\n\nTo add an operation, give it a row in table_test.go. Where gorepl differs from PyTorch on purpose,\ntestdata/differences.py says how, in code, so that the result is still checked."},
 	{"cuda", "package cuda // import \"github.com/gorepl/gorepl/cuda\"\n\nPackage cuda runs tensors on NVIDIA GPUs. Importing it is enough to make them available:\n\n\timport _ \"github.com/gorepl/gorepl/cuda\"\n\nIt loads the driver, 525 or later, when a GPU is first asked for. It needs neither cgo nor the\nCUDA toolkit, and a program that imports it still runs on a machine with no GPU."},
+	{"cuda.Compile", "func Compile(source string) (*Module, error)\n\nCompile compiles CUDA C for the default GPU, or finds the result in a cache on disk. The source may\nhave the usual #include lines, needs no extern \"C\", and its host code, such as main, is ignored.\nThe error has the compiler's messages, with lines counted from the start of source. It needs a GPU\nand NVIDIA's NVRTC library."},
 	{"cuda.Count", "func Count() int\n\nCount gives the number of GPUs, which is 0 if there is no usable driver."},
 	{"cuda.Device", "func Device(n int) tensor.Device\n\nDevice names GPU n, counting from 0 among those that CUDA_VISIBLE_DEVICES leaves. If there is no\nsuch GPU, using the name is an error that says why."},
+	{"cuda.Kernel", "type Kernel struct{ … }\n\nKernel is a __global__ function of a [Module]."},
+	{"cuda.Kernel.Launch", "func (k *Kernel) Launch(blocks int, threads int, args ...any)\n\nLaunch is [Kernel.LaunchWith] for a one-dimensional grid with no dynamic shared memory."},
+	{"cuda.Kernel.LaunchWith", "func (k *Kernel) LaunchWith(blocks [3]int, threads [3]int, shared int, args ...any)\n\nLaunchWith queues the kernel on the GPU of its tensors, with shared bytes of dynamic shared memory\nfor each block. It does not wait; reading a result does.\n\nA pointer parameter takes a contiguous tensor of its type, which counts as changed in place unless\nthe pointer is to const. A number converts to its parameter's type if it fits. A vector such as\nfloat4 takes an array or slice, and a struct takes a Go struct with the same layout. Misuse panics\nwith a [*tensor.Error], and queues nothing."},
+	{"cuda.Kernel.String", "func (k *Kernel) String() string\n\nString gives the kernel's name and the types of its parameters."},
+	{"cuda.Module", "type Module struct{ … }\n\nModule is compiled CUDA C. Any goroutine may use it, on any GPU. Its code leaves the GPUs some time\nafter it and its kernels become unreachable."},
+	{"cuda.Module.Kernel", "func (m *Module) Kernel(name string) (k *Kernel)\n\nKernel gives a __global__ function by its name, such as \"blur\" or \"image::blur\". A template takes\nits arguments, as in \"scale<float>\", and an overloaded name its types, as in \"fill(int*, int)\".\nIf there is no such kernel it panics with a [*tensor.Error] that lists those there are."},
 	{"memview", "package memview // import \"github.com/gorepl/gorepl/memview\"\n\nPackage memview says where tensor memory is, and gives it back. It is what the builtins\nmemory_status, reclaim and free call, and it works the same in a compiled program. It never prints."},
 	{"memview.Block", "type Block struct {\n\tState string\n\tSize Bytes\n\tRequested Bytes\n\tPath string\n\tSite string\n}\n\nBlock is a stretch of a segment."},
 	{"memview.Block.Path", "Path string\n\nof its holder, if it is held"},

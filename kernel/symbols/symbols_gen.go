@@ -20,8 +20,11 @@ var commonExport string
 
 var common = []compiled.Package{
 	{Path: "github.com/gorepl/gorepl/cuda", Name: "cuda", Symbols: []compiled.Symbol{
+		{Name: "Compile", Value: cuda.Compile},
 		{Name: "Count", Value: cuda.Count},
 		{Name: "Device", Value: cuda.Device},
+		{Name: "Kernel", Value: (*cuda.Kernel)(nil)},
+		{Name: "Module", Value: (*cuda.Module)(nil)},
 	}},
 	{Path: "github.com/gorepl/gorepl/memview", Name: "memview", Symbols: []compiled.Symbol{
 		{Name: "Block", Value: (*memview.Block)(nil)},

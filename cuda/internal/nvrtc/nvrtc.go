@@ -9,17 +9,23 @@ import (
 	"runtime"
 
 	"github.com/ebitengine/purego"
+	"golang.org/x/sys/unix"
 )
 
 // Library is a loaded libnvrtc.
 type Library struct {
-	Major, Minor int
+	Major, Minor  int
+	Architectures []int // that it compiles for, such as 90, in ascending order
 
 	version     func(major, minor *int32) int32
 	errorString func(result int32) string
 	create      func(program *uintptr, source, name string, headers int32, texts, names **byte) int32
 	destroy     func(program *uintptr) int32
 	compile     func(program uintptr, options int32, texts **byte) int32
+	countArchs  func(count *int32) int32
+	listArchs   func(archs *int32) int32
+	addName     func(program uintptr, expression string) int32
+	lowerName   func(program uintptr, expression string, lowered **byte) int32
 
 	log, ptx, cubin output
 }
@@ -38,17 +44,21 @@ func Open(path string) (*Library, error) {
 	}
 	l := new(Library)
 	for name, function := range map[string]any{
-		"nvrtcVersion":           &l.version,
-		"nvrtcGetErrorString":    &l.errorString,
-		"nvrtcCreateProgram":     &l.create,
-		"nvrtcDestroyProgram":    &l.destroy,
-		"nvrtcCompileProgram":    &l.compile,
-		"nvrtcGetProgramLogSize": &l.log.size,
-		"nvrtcGetProgramLog":     &l.log.get,
-		"nvrtcGetPTXSize":        &l.ptx.size,
-		"nvrtcGetPTX":            &l.ptx.get,
-		"nvrtcGetCUBINSize":      &l.cubin.size,
-		"nvrtcGetCUBIN":          &l.cubin.get,
+		"nvrtcVersion":              &l.version,
+		"nvrtcGetErrorString":       &l.errorString,
+		"nvrtcCreateProgram":        &l.create,
+		"nvrtcDestroyProgram":       &l.destroy,
+		"nvrtcCompileProgram":       &l.compile,
+		"nvrtcGetNumSupportedArchs": &l.countArchs,
+		"nvrtcGetSupportedArchs":    &l.listArchs,
+		"nvrtcAddNameExpression":    &l.addName,
+		"nvrtcGetLoweredName":       &l.lowerName,
+		"nvrtcGetProgramLogSize":    &l.log.size,
+		"nvrtcGetProgramLog":        &l.log.get,
+		"nvrtcGetPTXSize":           &l.ptx.size,
+		"nvrtcGetPTX":               &l.ptx.get,
+		"nvrtcGetCUBINSize":         &l.cubin.size,
+		"nvrtcGetCUBIN":             &l.cubin.get,
 	} {
 		address, err := purego.Dlsym(handle, name)
 		if err != nil {
@@ -61,6 +71,9 @@ func Open(path string) (*Library, error) {
 		return nil, err
 	}
 	l.Major, l.Minor = int(major), int(minor)
+	if err := l.readArchitectures(); err != nil {
+		return nil, err
+	}
 
 	// NVRTC opens its builtins by bare name, which finds them beside it only once they are loaded.
 	// If they are not there they may still be on the loader's path, and compiling says so if not.
@@ -69,12 +82,27 @@ func Open(path string) (*Library, error) {
 	return l, nil
 }
 
+func (l *Library) readArchitectures() error {
+	var count int32
+	if err := l.check(l.countArchs(&count)); err != nil || count == 0 {
+		return err
+	}
+	archs := make([]int32, count)
+	err := l.check(l.listArchs(&archs[0]))
+	for _, arch := range archs {
+		l.Architectures = append(l.Architectures, int(arch))
+	}
+	return err
+}
+
 // Program is a CUDA C source with the headers that it may include, by name.
 type Program struct {
 	Name    string
 	Source  string
 	Headers map[string]string
 	Options []string
+	// Instance, if set, is a kernel template to instantiate, such as "scale<float>".
+	Instance string
 }
 
 // Result is a compiled Program.
@@ -82,6 +110,7 @@ type Result struct {
 	PTX      []byte
 	Cubin    []byte // only for a real architecture, such as sm_60
 	Warnings string
+	Instance string // its mangled name
 }
 
 // Compile gives the compiler's errors in its own.
@@ -98,6 +127,11 @@ func (l *Library) Compile(p Program) (Result, error) {
 		return Result{}, err
 	}
 	defer l.destroy(&program)
+	if p.Instance != "" {
+		if err := l.check(l.addName(program, p.Instance)); err != nil {
+			return Result{}, err
+		}
+	}
 
 	failure := l.check(l.compile(program, int32(len(p.Options)), cStrings(&pins, p.Options)))
 	text, err := l.fetch(program, l.log)
@@ -109,8 +143,14 @@ func (l *Library) Compile(p Program) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	var lowered *byte
+	if p.Instance != "" {
+		if err := l.check(l.lowerName(program, p.Instance, &lowered)); err != nil {
+			return Result{}, err
+		}
+	}
 	cubin, err := l.fetch(program, l.cubin)
-	return Result{PTX: bytes.TrimRight(ptx, "\x00"), Cubin: cubin, Warnings: log}, err
+	return Result{PTX: bytes.TrimRight(ptx, "\x00"), Cubin: cubin, Warnings: log, Instance: unix.BytePtrToString(lowered)}, err
 }
 
 func (l *Library) fetch(program uintptr, o output) ([]byte, error) {

@@ -1,0 +1,156 @@
+// Package program compiles CUDA C as people write it for nvcc, and describes the kernels in it.
+package program
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gorepl/gorepl/cuda/internal/nvrtc"
+	"github.com/gorepl/gorepl/internal/cudalib"
+)
+
+// Target is what a program is to run on.
+type Target struct {
+	Architecture int // such as 90
+	DriverMajor  int // the newest CUDA release that the driver runs, such as 12
+}
+
+// Program is a compiled source.
+type Program struct {
+	Image    []byte // a cubin, or PTX for a GPU that is newer than NVRTC
+	Kernels  []Kernel
+	Instance string // the symbol of the template instance that was asked for
+}
+
+const (
+	maxSourceBytes = 16 << 20
+	// sourceName is what messages call the source.
+	sourceName = "kernel.cu"
+)
+
+// Build compiles source, unless the disk cache has the result. If instance is set, such as
+// "scale<float>", it instantiates that template too.
+func Build(source, instance string, target Target) (*Program, error) {
+	if len(source) > maxSourceBytes {
+		return nil, fmt.Errorf("the source has %d bytes, and the most is %d", len(source), maxSourceBytes)
+	}
+	if strings.ContainsRune(source+instance, 0) {
+		return nil, errors.New("the source has a zero byte, so it is not UTF-8 text")
+	}
+	c, err := choose(target)
+	if err != nil {
+		return nil, err
+	}
+	p := nvrtc.Program{Name: sourceName, Source: prepare(source), Headers: headers, Instance: instance, Options: c.options()}
+	entry := cacheFor(c, p)
+	if cached := entry.read(); cached != nil {
+		return cached, nil
+	}
+	result, err := c.Compile(p)
+	if err != nil {
+		return nil, explain(err)
+	}
+	built := &Program{Image: result.Cubin, Kernels: kernelsIn(string(result.PTX)), Instance: result.Instance}
+	if len(built.Image) == 0 {
+		built.Image = result.PTX
+	}
+	entry.write(built)
+	return built, nil
+}
+
+// compiler is a copy of NVRTC, and what it is to compile for.
+type compiler struct {
+	*nvrtc.Library
+	path         string // without links, so it has the full version
+	architecture string
+	includes     []string
+}
+
+func (c compiler) options() []string {
+	options := []string{
+		"--gpu-architecture=" + c.architecture, "--std=c++17", "--pre-include=" + preludeName,
+		"--device-as-default-execution-space",
+		"--disable-warnings",   // only failures are shown, and warnings would bury their errors
+		"--generate-line-info", // costs no speed, and lets NVIDIA's tools name the line
+	}
+	for _, folder := range c.includes {
+		options = append(options, "--include-path="+folder)
+	}
+	return options
+}
+
+// choose takes the first NVRTC that makes a cubin for target. Failing that it takes one that makes
+// PTX for an older GPU, which the driver translates.
+func choose(target Target) (compiler, error) {
+	var older *compiler
+	var reasons []string
+	for _, path := range cudalib.NVRTC.Find() {
+		if major := cudalib.Major(path); major > target.DriverMajor {
+			reasons = append(reasons, fmt.Sprintf("%s is for CUDA %d, and the driver stops at CUDA %d", path, major, target.DriverMajor))
+			continue
+		}
+		c, err := open(path)
+		if err != nil {
+			reasons = append(reasons, err.Error())
+			continue
+		}
+		switch at, exact := slices.BinarySearch(c.Architectures, target.Architecture); {
+		case exact:
+			c.architecture = fmt.Sprintf("sm_%d", target.Architecture)
+			return c, nil
+		case at == 0:
+			reasons = append(reasons, fmt.Sprintf("%s no longer compiles for sm_%d", path, target.Architecture))
+		case older == nil:
+			c.architecture = fmt.Sprintf("compute_%d", c.Architectures[at-1])
+			older = &c
+		}
+	}
+	if older != nil {
+		return *older, nil
+	}
+	problem := "NVRTC, NVIDIA's run-time compiler, was not found"
+	if len(reasons) > 0 {
+		problem = "no NVRTC here is usable (" + strings.Join(reasons, "; ") + ")"
+	}
+	return compiler{}, fmt.Errorf("%s: %s; if it is somewhere unusual, set %s to its folder", problem, cudalib.NVRTC.Install, cudalib.Variable)
+}
+
+var (
+	opening sync.Mutex
+	opened  = map[string]compiler{}
+)
+
+func open(path string) (compiler, error) {
+	opening.Lock()
+	defer opening.Unlock()
+	if c, ok := opened[path]; ok {
+		return c, nil
+	}
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return compiler{}, err
+	}
+	library, err := nvrtc.Open(target)
+	if err != nil {
+		return compiler{}, err
+	}
+	opened[path] = compiler{Library: library, path: target, includes: cudalib.Headers(path)}
+	return opened[path], nil
+}
+
+var missingHeader = regexp.MustCompile(`(?:cannot|could not) open source file "(cu|cooperative_groups|mma|crt/|nv/)`)
+
+// explain gives the compiler's log, and says where NVIDIA's headers come from if it lacks one.
+func explain(err error) error {
+	log := strings.TrimSpace(strings.TrimPrefix(err.Error(), "NVRTC_ERROR_COMPILATION\n"))
+	if missingHeader.MatchString(log) {
+		log += "\nNVIDIA's headers are looked for beside NVRTC. They come with the toolkit, " +
+			"conda's cuda-cudart-dev or pip's nvidia-cuda-runtime-cu12."
+	}
+	return errors.New(log)
+}

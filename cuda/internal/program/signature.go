@@ -1,0 +1,89 @@
+package program
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/ianlancetaylor/demangle"
+)
+
+// Kernel is a __global__ function.
+type Kernel struct {
+	Symbol string
+	Name   string // such as "image::blur" or "scale<float>"
+	Params []Param
+}
+
+// Param is a parameter of a kernel.
+type Param struct {
+	Type    string // in full, such as "float const*"
+	Base    string // without qualifiers, and without the star of a pointer
+	Pointer bool
+	Const   bool // whether what it points to is
+	Size    int
+	Storage string // PTX's type for it, such as "f32"; empty for a struct
+}
+
+// Signature gives "scale(float*, int)".
+func (k *Kernel) Signature() string {
+	types := make([]string, len(k.Params))
+	for i, p := range k.Params {
+		types[i] = p.Type
+	}
+	return k.Name + "(" + strings.Join(types, ", ") + ")"
+}
+
+var (
+	ptxEntry  = regexp.MustCompile(`(?m)^(?:\.\w+\s+)*\.entry\s+([\w$]+)\s*\(([^)]*)\)`)
+	ptxParam  = regexp.MustCompile(`\.param\b[^,]*?\.([busf](\d+))\b[^,\[]*(?:\[(\d+)\])?`)
+	qualifier = regexp.MustCompile(` (?:const|volatile|restrict)\b`)
+	// A pointer to rows, such as "float (*) [4]", points to their elements too.
+	rows      = regexp.MustCompile(` \(\*\) (?:\[\d+\])+$`)
+	anonymous = strings.NewReplacer("(anonymous namespace)::", "")
+)
+
+// kernelsIn takes sizes from the PTX, and types from the mangled names in it.
+func kernelsIn(ptx string) (all []Kernel) {
+	for _, entry := range ptxEntry.FindAllStringSubmatch(ptx, -1) {
+		k := Kernel{Symbol: entry[1], Name: anonymous.Replace(demangle.Filter(entry[1], demangle.NoParams))}
+		_, list, _ := strings.Cut(anonymous.Replace(demangle.Filter(k.Symbol)), k.Name+"(")
+		types := splitTypes(strings.TrimSuffix(list, ")"))
+		declared := ptxParam.FindAllStringSubmatch(entry[2], -1)
+		for i, declaration := range declared {
+			p := Param{Type: "unknown"}
+			if len(types) == len(declared) {
+				p = parseType(types[i])
+			}
+			if p.Size, _ = strconv.Atoi(declaration[3]); p.Size == 0 {
+				bits, _ := strconv.Atoi(declaration[2])
+				p.Size, p.Storage = bits/8, declaration[1]
+			}
+			k.Params = append(k.Params, p)
+		}
+		all = append(all, k)
+	}
+	return all
+}
+
+// splitTypes cuts a list at the commas that are outside all brackets.
+func splitTypes(list string) (types []string) {
+	depth, start := 0, 0
+	for i, c := range list + "," {
+		switch {
+		case c == '<' || c == '(':
+			depth++
+		case c == '>' || c == ')':
+			depth--
+		case c == ',' && depth == 0:
+			types, start = append(types, strings.TrimSpace(list[start:i])), i+1
+		}
+	}
+	return types
+}
+
+func parseType(text string) Param {
+	target, pointer := strings.CutSuffix(rows.ReplaceAllString(strings.TrimSuffix(text, " restrict"), "*"), "*")
+	isConst := strings.HasSuffix(strings.TrimSuffix(target, " volatile"), " const")
+	return Param{Type: text, Base: qualifier.ReplaceAllString(target, ""), Pointer: pointer, Const: pointer && isConst}
+}

@@ -1,0 +1,129 @@
+package program
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	commentOrLiteral = regexp.MustCompile(`//(?:\\\n|.)*|(?s:/\*.*?\*/)|"(?:\\(?s:.)|[^"\\\n])*"|'(?:\\[^\n][0-9a-fA-F]*|[^'\\\n])'`)
+	directive        = regexp.MustCompile(`(?m)^[ \t]*#(?:\\\n|.)*`)
+	macroName        = regexp.MustCompile(`#\s*define\s+(\w+)`)
+	identifier       = regexp.MustCompile(`[A-Za-z_]\w*`)
+	opensScope       = regexp.MustCompile(`(?:\bnamespace\b[\w\s:]*|\bextern\s*)$`)
+	functionHead     = regexp.MustCompile(`^[\w\s:<>,*&]*[\s*&](\w+)\s*\([^{}]*\)\s*$`)
+	forDevice        = regexp.MustCompile(`__global__|__device__|\boperator\b`)
+	usesRuntime      = regexp.MustCompile(`<<<|\bcuda(?:Error_t|Malloc|Memcpy|Free|Event|Get(?:Last|Error|Device)|DeviceSync)`)
+	privateKernel    = regexp.MustCompile(`\b(?:static|inline)(\s+__global__)|(__global__\s+)(?:static|inline)\b`)
+	externC          = regexp.MustCompile(`\bextern\s*"C"(?:[\w \t*]*\()?`)
+
+	// Text from files, web pages and PDFs has these.
+	plainText = strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n", "\u00a0", " ", "\u200b", "")
+)
+
+// prepare makes source fit for NVRTC, and leaves every line where it was.
+func prepare(source string) string {
+	source = withoutHostCode(plainText.Replace(source))
+	// NVRTC drops a private kernel that nothing launches.
+	source = privateKernel.ReplaceAllString(source, "$1$2")
+	// With C++ linkage, a kernel's symbol spells out the types of its parameters.
+	return externC.ReplaceAllStringFunc(source, func(text string) string {
+		if strings.HasSuffix(text, "(") && !strings.Contains(text, "__global__") {
+			return text // it may declare one of CUDA's own functions
+		}
+		return strings.Replace(text, `"C"`, `"C++"`, 1)
+	}) + "\n"
+}
+
+// function is a definition outside any class, as offsets into the source.
+type function struct {
+	name             string
+	start, body, end int
+}
+
+// withoutHostCode blanks main, and the other functions without __device__ or __global__ that call
+// CUDA's runtime or that nothing else needs. Those that remain are compiled for the device.
+func withoutHostCode(source string) string {
+	code := commentOrLiteral.ReplaceAllStringFunc(source, blank)
+	macros, uses := map[string]bool{}, map[string]int{}
+	for _, match := range macroName.FindAllStringSubmatch(code, -1) {
+		macros[match[1]] = true
+	}
+	for _, word := range identifier.FindAllString(code, -1) {
+		uses[word]++
+	}
+	directives := directive.FindAllStringIndex(code, -1)
+	statements := directive.ReplaceAllStringFunc(code, blank)
+	all, out := functionsIn(statements), []byte(source)
+	// Callers come after what they call, so going backwards drops whole chains.
+	for i := len(all) - 1; i >= 0; i-- {
+		f := all[i]
+		head, text := statements[f.start:f.body], statements[f.start:f.end]
+		marked := forDevice.MatchString(head)
+		beforeParameters, _, _ := strings.Cut(head, "(")
+		for _, word := range identifier.FindAllString(beforeParameters, -1) {
+			marked = marked || macros[word] // which may stand for __global__
+		}
+		if f.name != "main" && (marked || uses[f.name] > 1 && !usesRuntime.MatchString(text)) {
+			continue
+		}
+		for _, word := range identifier.FindAllString(text, -1) {
+			uses[word]--
+		}
+		copy(out[f.start:], blank(source[f.start:f.end]))
+	}
+	// Directives stay, since an #if may begin in a function and end outside it.
+	for _, at := range directives {
+		if line := code[at[0]:at[1]]; !strings.Contains(line, "pragma") && string(out[at[0]:at[1]]) != source[at[0]:at[1]] {
+			copy(out[at[0]:], beforeOpenComment(source[at[0]:], len(line)))
+		}
+	}
+	return string(out)
+}
+
+// beforeOpenComment gives the first n bytes of text, less a comment that runs past them.
+func beforeOpenComment(text string, n int) string {
+	if at := strings.LastIndex(text[:n], "/*"); at >= 0 && !strings.Contains(text[at:n], "*/") {
+		return text[:at]
+	}
+	return text[:n]
+}
+
+// functionsIn takes code with no comments, literals or directives.
+func functionsIn(code string) (all []function) {
+	var f function
+	depth := 0
+	for i := range len(code) {
+		switch c := code[i]; {
+		case c == '{' && depth == 0 && opensScope.MatchString(code[f.start:i]), (c == ';' || c == '}') && depth == 0:
+			f.start = i + 1
+		case c == '{':
+			if depth++; depth == 1 {
+				f.body = i
+			}
+		case c == '}':
+			if depth--; depth > 0 {
+				continue
+			}
+			head := code[f.start:f.body]
+			if match := functionHead.FindStringSubmatch(head); match != nil {
+				f.start += len(head) - len(strings.TrimLeft(head, " \t\n"))
+				f.name, f.end = match[1], i+1
+				all = append(all, f)
+			}
+			f.start = i + 1
+		}
+	}
+	return all
+}
+
+// blank gives as many bytes as text, and the same lines.
+func blank(text string) string {
+	out := []byte(text)
+	for i, c := range out {
+		if c != '\n' {
+			out[i] = ' '
+		}
+	}
+	return string(out)
+}
