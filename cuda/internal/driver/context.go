@@ -21,6 +21,14 @@ type context struct {
 }
 
 func (l *library) Retain(n int) (Context, error) {
+	c, err := l.retain(n)
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (l *library) retain(n int) (*context, error) {
 	gpu, err := l.device(n)
 	if err != nil {
 		return nil, err
@@ -134,9 +142,16 @@ func (c *context) Function(m Module, name string) (Function, error) {
 	return f, err
 }
 
-func (c *context) Launch(f Function, g Grid, args []uint64) error {
+func checkArgs(args []uint64) error {
 	if len(args) > MaxArgs {
 		return fmt.Errorf("a kernel takes at most %d words of arguments, not %d", MaxArgs, len(args))
+	}
+	return nil
+}
+
+func (c *context) Launch(f Function, g Grid, args []uint64) error {
+	if err := checkArgs(args); err != nil {
+		return err
 	}
 	c.launching.Lock()
 	defer c.launching.Unlock()

@@ -1,5 +1,6 @@
 // Package driver is the narrow part of NVIDIA's driver API that the GPU device needs, and a binding
-// of it that loads libcuda at run time, without cgo.
+// of it that loads libcuda at run time, without cgo. With the gorgonia tag, gorgonia.org/cu makes
+// the calls that it has.
 package driver
 
 import (

@@ -107,7 +107,11 @@ func (l *library) bind(handle uintptr) (err error) {
 //go:uintptrescapes
 func (l *library) call(e entry, args ...uintptr) error {
 	result, _, _ := purego.SyscallN(e.address, args...)
-	code := Code(result)
+	return l.failure(e, Code(result))
+}
+
+// failure gives nil for success.
+func (l *library) failure(e entry, code Code) error {
 	if code == 0 {
 		return nil
 	}

@@ -48,7 +48,7 @@ func load(path string) (Driver, error) {
 		return nil, errNoDevice()
 	}
 	l.count = int(count)
-	return l, nil
+	return l.binding(), nil
 }
 
 func (l *library) checkVersion() error {
