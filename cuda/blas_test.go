@@ -2,12 +2,16 @@ package cuda
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
 	"slices"
 	"sync"
 	"testing"
 
+	"github.com/gorepl/gorepl/internal/cudasim"
 	"github.com/gorepl/gorepl/internal/cudasim/cublas"
 	"github.com/gorepl/gorepl/internal/device"
+	"github.com/gorepl/gorepl/internal/device/devicetest"
 	"github.com/gorepl/gorepl/internal/units"
 	"github.com/gorepl/gorepl/memview"
 	"github.com/gorepl/gorepl/tensor"
@@ -152,5 +156,21 @@ func TestWorkspaceAndCacheMakeWayForEachOther(t *testing.T) {
 	square(t)
 	if got := outsidePart(t, "cuBLAS workspace"); got != 32*units.MiB {
 		t.Errorf("with the big tensor in the cache, the workspace is %v", got)
+	}
+}
+
+func TestConformanceWithBLAS(t *testing.T) {
+	if os.Getenv("GOREPL_TEST_CHILD") != "" {
+		g := openGPU(t, 0)
+		devicetest.Run(t, g)
+		if g.blas.handle == nil {
+			t.Errorf("cuBLAS was not used: %v", g.blas.refused)
+		}
+		return
+	}
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$/^MatMul$")
+	child.Env = cudasim.Environ(t, cublas.Setting(t), "GOREPL_TEST_CHILD=1")
+	if out, err := child.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, out)
 	}
 }
