@@ -14,8 +14,8 @@ import (
 	"github.com/gorepl/gorepl/tensor"
 )
 
-// defaultGPU gives the device that tensors use.
-func defaultGPU(t *testing.T) *gpu {
+// firstGPU gives the device that tensors use.
+func firstGPU(t *testing.T) *gpu {
 	t.Helper()
 	tensor.Empty(1).Free()
 	d, err := gpus.Open(0)
@@ -36,7 +36,7 @@ func TestFaultNamesItsLaunchAndLeavesTheRest(t *testing.T) {
 	if !inOwnProcess(t) {
 		return
 	}
-	g, x, onCPU := defaultGPU(t), tensor.Ones(1<<18), tensor.With(tensor.CPU).Ones(2)
+	g, x, onCPU := firstGPU(t), tensor.Ones(1<<18), tensor.With(tensor.CPU).Ones(2)
 	tensor.Synchronize()
 	launch, err := overrun(t, g)
 	check(t, err)
@@ -60,7 +60,7 @@ func TestFaultAmongManyLaunches(t *testing.T) {
 	if !inOwnProcess(t) {
 		return
 	}
-	g := defaultGPU(t)
+	g := firstGPU(t)
 	g.noteUser("mine")
 	launch, err := overrun(t, g)
 	check(t, err)
@@ -73,14 +73,14 @@ func TestFaultAmongManyLaunches(t *testing.T) {
 func TestLaunchBlockingFindsTheFault(t *testing.T) {
 	if inOwnProcess(t, "CUDA_LAUNCH_BLOCKING=1") {
 		tensor.Ones(1)
-		launch, err := overrun(t, defaultGPU(t))
+		launch, err := overrun(t, firstGPU(t))
 		wantError(t, err, "The only kernel since the last wait is "+launch)
 	}
 }
 
 func TestCopyOfFailedWorkIsNotReadInSilence(t *testing.T) {
 	if inOwnProcess(t, "CUDASIM_DEVICES=2") {
-		launch, err := overrun(t, defaultGPU(t))
+		launch, err := overrun(t, firstGPU(t))
 		check(t, err)
 		wantError(t, tensor.Try(func() { tensor.Ones(2).To(Device(1)).Float32s() }), "cuda:0 is lost", launch)
 	}
@@ -90,7 +90,7 @@ func TestMemoryOfOtherProcessesIsNamed(t *testing.T) {
 	if !inOwnProcess(t, "CUDASIM_MEMORY=100MiB") {
 		return
 	}
-	defaultGPU(t)
+	firstGPU(t)
 	cudasim.HoldElsewhere(t, 0, 70<<20)
 	memview.Reclaim()
 	if others := outsidePart(t, "other processes"); others != 70*units.MiB {
@@ -114,7 +114,7 @@ func TestCacheMakesWayForAModule(t *testing.T) {
 	if !inOwnProcess(t) {
 		return
 	}
-	g, x := defaultGPU(t), tensor.Empty(2)
+	g, x := firstGPU(t), tensor.Empty(2)
 	tensor.Empty(8 << 20).Free()
 	w := watch(t, g)
 	w.isFull = func() bool { return g.ledger.ours() >= 32*units.MiB }
