@@ -59,7 +59,8 @@ In a cell, help() lists the builtins.`,
 		Example: `  gorepl
   gorepl --device cpu train.go --epochs 3
   gorepl -e 'tensor.Ones(2, 3).Sum()'
-  gorepl kernel install`,
+  gorepl kernel install
+  gorepl doctor --selftest`,
 		Args:              cobra.ArbitraryArgs,
 		Version:           version(),
 		SilenceErrors:     true,
@@ -86,7 +87,7 @@ In a cell, help() lists the builtins.`,
 	root.Flags().StringVarP(&code, "eval", "e", "", "run `CODE` as one cell and print its value")
 	opts.addSessionFlags(root.PersistentFlags())
 	opts.addFileFlags(root.Flags())
-	root.AddCommand(runCommand(&opts), kernelCommand(&opts), &cobra.Command{
+	root.AddCommand(runCommand(&opts), kernelCommand(&opts), doctorCommand(&opts), &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,

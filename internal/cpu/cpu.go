@@ -24,6 +24,9 @@ var _ device.Device = (*Device)(nil)
 
 var fastest = sync.OnceValue(func() *kernelSet { return supportedSets()[0]() })
 
+// VectorPath names the instructions that the kernels use on this CPU, such as "AVX2".
+func VectorPath() string { return fastest().name }
+
 // New gives the CPU, with the fastest kernels that it can run.
 func New() *Device { return &Device{kernels: fastest()} }
 

@@ -24,7 +24,8 @@ const module = "github.com/gorepl/gorepl/"
 var below = map[string][]string{
 	"bench":             {"cmd", "internal/cudasim"},
 	"examples":          {"cmd"},
-	"cmd":               {"kernel/jupyter", "kernel/terminal"},
+	"cmd":               {"kernel/jupyter", "kernel/terminal", "internal/doctor"},
+	"internal/doctor":   {"cuda", "tensor/optim"},
 	"kernel/jupyter":    {"kernel"},
 	"kernel/terminal":   {"kernel"},
 	"kernel":            {"kernel/symbols"},

@@ -1,0 +1,204 @@
+// Package doctor is `gorepl doctor`: it lists the devices and libraries, checks each GPU against the
+// CPU, and times it.
+package doctor
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gorepl/gorepl/cuda"
+	"github.com/gorepl/gorepl/internal/backend"
+	"github.com/gorepl/gorepl/internal/cpu"
+	"github.com/gorepl/gorepl/internal/cudalib"
+	"github.com/gorepl/gorepl/internal/device"
+	"github.com/gorepl/gorepl/tensor"
+)
+
+// Findings are what Examine found.
+type Findings struct {
+	gpus    []tensor.Device // those that work
+	chosen  []tensor.Device // those to test and time
+	broken  int             // GPUs that the driver lists and that didn't start
+	noNVRTC bool
+	noBLAS  bool
+}
+
+// Examine prints what the machine has, why anything is unusable, and what to do about it.
+func Examine(out io.Writer) (f Findings) {
+	row := func(name, text string) { fmt.Fprintf(out, "%-8s%s\n", name, strings.TrimSpace(indent(text, 8))) }
+	row("cpu", describeCPU())
+
+	driver, _ := device.GPUs() // importing cuda has registered it
+	surveyor := driver.(device.Surveyor)
+	version, err := surveyor.Version()
+	if err != nil {
+		row("driver", fmt.Sprintf("%v\n%s Tensors run on the CPU meanwhile.", err, remedy(err)))
+	} else {
+		row("driver", describeDriver(version))
+	}
+	for n := range cuda.Count() {
+		text, err := describeGPU(surveyor, n)
+		if err != nil {
+			text = strings.TrimSpace(fmt.Sprintf("%s\nunusable: %v\n%s", text, err, remedy(err)))
+			f.broken++
+		} else {
+			f.gpus = append(f.gpus, cuda.Device(n))
+		}
+		row(cuda.Device(n).String(), text)
+	}
+	f.chosen = f.gpus
+
+	nvrtc := cudalib.NVRTC.Find()
+	f.noNVRTC = !slices.ContainsFunc(nvrtc, func(path string) bool { return !tooNew(path, version) })
+	row("NVRTC", describeLibrary(nvrtc, version, "cuda.Compile won't work", cudalib.NVRTC.Install))
+	blas := cudalib.CUBLAS.Find()
+	f.noBLAS = !slices.ContainsFunc(blas, func(path string) bool { return !tooNew(path, version) })
+	row("cuBLAS", describeLibrary(blas, version, "matrix products use gorepl's own kernels", cudalib.CUBLAS.Install))
+	for _, d := range f.gpus {
+		if f.noBLAS {
+			break
+		}
+		if err := blasUser(d).TryBLAS(); err != nil {
+			fmt.Fprintln(out, indent(fmt.Sprintf("unusable on %s, which will use gorepl's own kernels: %v", d, err), 8))
+		} else {
+			fmt.Fprintln(out, indent(fmt.Sprint("starts on ", d), 8))
+		}
+	}
+	for _, name := range []string{"CUDA_VISIBLE_DEVICES", "GOREPL_CUDA_LIBS"} {
+		if value, set := os.LookupEnv(name); set {
+			row("env", fmt.Sprintf("%s=%q", name, value))
+		}
+	}
+	return f
+}
+
+// Only narrows the self-test and the benchmark to one device, or says why that can't be used.
+func (f Findings) Only(d tensor.Device) (Findings, error) {
+	f.chosen, f.broken = nil, 0
+	if d != tensor.CPU {
+		f.chosen = []tensor.Device{d}
+	}
+	_, err := backend.Open(d)
+	return f, err
+}
+
+func describeCPU() string {
+	text := fmt.Sprintf("%s kernels, %d threads", cpu.VectorPath(), cpu.Threads())
+	if model := findInFile("/proc/cpuinfo", `model name\s*: (.+)`); model != "" {
+		text = model + ", " + text
+	}
+	memory, err := describeMemory(tensor.CPU)
+	if err != nil {
+		memory = err.Error()
+	}
+	return text + "\n" + memory
+}
+
+func describeDriver(version int) string {
+	text := fmt.Sprintf("supports CUDA %d.%d", version/1000, version%1000/10)
+	if release := findInFile("/proc/driver/nvidia/version", `NVRM version:.*?\s(\d+\.\d+[.\d]*)\s`); release != "" {
+		text = release + ", " + text
+	}
+	if path := findInFile("/proc/self/maps", `(/.*/libcuda\.so.*)`); path != "" {
+		text += "\n" + path
+	}
+	return text
+}
+
+// describeGPU makes the context, since only that shows whether the card can be used.
+func describeGPU(s device.Surveyor, n int) (string, error) {
+	card, err := s.Describe(n)
+	if err != nil {
+		return "", err
+	}
+	text := fmt.Sprintf("%s, compute capability %d.%d, %d multiprocessors", card.Name, card.Major, card.Minor, card.Multiprocessors)
+	memory, err := describeMemory(cuda.Device(n))
+	if err != nil {
+		return fmt.Sprintf("%s\n%s of memory", text, card.Memory), err
+	}
+	return text + "\n" + memory, nil
+}
+
+func describeMemory(id tensor.Device) (string, error) {
+	d, err := backend.Open(id)
+	if err != nil {
+		return "", err
+	}
+	_, total, err := d.Usage()
+	if err != nil {
+		return "", err
+	}
+	room, _, err := d.Capacity()
+	limit := "no limit set"
+	if n := d.Pool.Stats().Limit; n > 0 {
+		limit = "limit " + n.String()
+	}
+	return fmt.Sprintf("%s of memory, %s free for tensors, %s", total, room, limit), err
+}
+
+// describeLibrary lists paths in the order in which they are tried.
+func describeLibrary(paths []string, driverVersion int, without, install string) string {
+	var lines []string
+	usable := false
+	for _, path := range paths {
+		switch {
+		case tooNew(path, driverVersion):
+			path += fmt.Sprintf(" (unusable: it needs a driver for CUDA %d)", cudalib.Major(path))
+		case usable:
+			path += " (spare)"
+		default:
+			usable = true
+		}
+		lines = append(lines, path)
+	}
+	if !usable {
+		lines = append(lines, fmt.Sprintf("none to use, so %s\n%s", without, install))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// blasUser is for a GPU that has been opened before.
+func blasUser(id tensor.Device) device.BLASUser {
+	d, _ := backend.Open(id)
+	return d.Device.(device.BLASUser)
+}
+
+func tooNew(path string, driverVersion int) bool {
+	return driverVersion > 0 && cudalib.Major(path) > driverVersion/1000
+}
+
+// remedies go by the first phrase that the error has.
+var remedies = [][2]string{
+	{"there is none for", "NVIDIA GPUs need Linux."},
+	{"stub", "The real library comes with the NVIDIA driver."},
+	{"no NVIDIA driver", "For a GPU, install NVIDIA's driver, 525 or later; start a container with --gpus all."},
+	{"driver is too old", "Upgrade the driver."},
+	{"driver is incomplete", "Install the driver again."},
+	{"don't match", "Reboot."},
+	{"CUDA_VISIBLE_DEVICES", "Unset CUDA_VISIBLE_DEVICES, or set it to a number that nvidia-smi -L lists."},
+	{"found no GPU", "See whether nvidia-smi lists one; start a container with --gpus all."},
+	{"compute capability", "Choose a newer card with --device or CUDA_VISIBLE_DEVICES."},
+	{"making a context", "See in nvidia-smi whether another process has filled the card, or holds it exclusively."},
+}
+
+func remedy(err error) string {
+	for _, r := range remedies {
+		if strings.Contains(err.Error(), r[0]) {
+			return r[1]
+		}
+	}
+	return "See whether nvidia-smi works."
+}
+
+// findInFile gives the first group of the first match, or "" as on a system without the file.
+func findInFile(path, pattern string) string {
+	text, _ := os.ReadFile(path)
+	if match := regexp.MustCompile(pattern).FindSubmatch(text); match != nil {
+		return string(match[1])
+	}
+	return ""
+}
