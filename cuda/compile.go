@@ -177,11 +177,11 @@ func (u *unit) loadOn(g *gpu) (m driver.Module, err error) {
 	if err != nil {
 		return 0, err
 	}
-	err = g.use(func() error {
+	load := func() error {
 		m, err = g.context.Load(built.Image)
 		return err
-	})
-	if err != nil {
+	}
+	if err := g.use(func() error { return g.withRoom(func() error { return g.charge(load) }) }); err != nil {
 		return 0, err
 	}
 	u.loaded[g] = m
@@ -192,7 +192,10 @@ func (u *unit) loadOn(g *gpu) (m driver.Module, err error) {
 
 // unload has nobody to tell of a failure. One that matters comes up again at the next use of g.
 func (g *gpu) unload(m driver.Module) {
-	if g.Synchronize() == nil {
-		_ = g.use(func() error { return g.context.Unload(m) })
-	}
+	_ = g.use(func() error {
+		if err := g.wait(); err != nil {
+			return err
+		}
+		return g.charge(func() error { return g.context.Unload(m) })
+	})
 }

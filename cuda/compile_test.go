@@ -280,3 +280,13 @@ func TestCompileCache(t *testing.T) {
 	t.Setenv("XDG_CACHE_HOME", path) // a file, so nothing can be written under it
 	run()
 }
+
+func TestLaunchThatFaultsIsNamed(t *testing.T) {
+	needNVRTC(t)
+	if !inOwnProcess(t) {
+		return
+	}
+	x := onGPU(tensor.Float32, 1)
+	compile(t, `__global__ void wild(float* x) { x[1LL << 36] = 1; }`).Kernel("wild").Launch(1, 1, x)
+	wantRefusal(t, func() { x.At(0) }, "cuda:0 is lost", "wild, launched at compile_test.go:")
+}

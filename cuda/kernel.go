@@ -65,7 +65,11 @@ func (k *Kernel) LaunchWith(blocks, threads [3]int, shared int, args ...any) {
 		if err != nil {
 			return err
 		}
-		err = g.use(func() error { return g.context.LaunchParams(loaded.function, grid, params) })
+		err = g.use(func() error {
+			g.noteUser(k.declared.Name)
+			// A first launch can need memory for the threads' stacks.
+			return g.withRoom(func() error { return g.context.LaunchParams(loaded.function, grid, params) })
+		})
 		if err == nil {
 			tensors.Changed()
 		}

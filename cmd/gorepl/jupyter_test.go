@@ -7,11 +7,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gorepl/gorepl/internal/cudasim"
 	"github.com/gorepl/gorepl/internal/testenv"
 )
 
 // withJupyter runs a Python script that has real Jupyter clients and the kernelspec, and gives its output.
-func withJupyter(t *testing.T, args ...string) string {
+func withJupyter(t *testing.T, env []string, args ...string) string {
 	t.Helper()
 	python, dir := testenv.Python(t), t.TempDir()
 	if out, err := gorepl("kernel", "install", "--prefix", dir, "--memory-limit", "1GiB").CombinedOutput(); err != nil {
@@ -19,6 +20,7 @@ func withJupyter(t *testing.T, args ...string) string {
 	}
 	cmd := exec.Command(python, args...)
 	cmd.Env = append(os.Environ(), quickExit, "JUPYTER_PATH="+filepath.Join(dir, "share", "jupyter"), "JUPYTER_RUNTIME_DIR="+dir)
+	cmd.Env = append(cmd.Env, env...)
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
@@ -28,11 +30,13 @@ func withJupyter(t *testing.T, args ...string) string {
 
 // wanted is what some notebooks must show, worked out from their shapes and values.
 var wanted = map[string][]string{
-	"tour.ipynb":   {"Memory pool usage: 128.0 MiB", "freed at cell", "out of memory on", "0 bytes (0 bytes reserved)"},
-	"views.ipynb":  {"686.6 MiB  goroutine started at cell 3", "0 bytes (0 bytes reserved)", "(text/html)"},
-	"churn.ipynb":  {"2000 requests", "Trend: steady", "collections during the loop: 0"},
-	"triage.ipynb": {"steady: ", "held: recorder.Outputs", "go-heap: ", "native: ", "100.0 MiB  recorder.Outputs"},
-	"lbfgs.ipynb":  {"bounded: ", "out of memory on", "plateau: "},
+	"tour.ipynb":        {"Memory pool usage: 128.0 MiB", "freed at cell", "out of memory on", "0 bytes (0 bytes reserved)"},
+	"views.ipynb":       {"686.6 MiB  goroutine started at cell 3", "0 bytes (0 bytes reserved)", "(text/html)"},
+	"churn.ipynb":       {"2000 requests", "Trend: steady", "collections during the loop: 0"},
+	"triage.ipynb":      {"steady: ", "held: recorder.Outputs", "go-heap: ", "native: ", "100.0 MiB  recorder.Outputs"},
+	"lbfgs.ipynb":       {"bounded: ", "out of memory on", "plateau: "},
+	"warmup.ipynb":      {"12.1175", "steady: ", "5.9 MiB"},
+	"cuda_kernel.ipynb": {"[10 12 14 16 18]", "499500", "kernel.cu(3): error", "not float64", "3000000000 does not fit", "[0 3 6 9 12]"},
 }
 
 func TestNotebooks(t *testing.T) {
@@ -46,7 +50,12 @@ func TestNotebooks(t *testing.T) {
 			if testing.Short() && filepath.Base(notebook) != "tour.ipynb" {
 				t.Skip("its loops take seconds")
 			}
-			out := withJupyter(t, "testdata/run_notebook.py", notebook)
+			var env []string
+			if name := filepath.Base(notebook); name == "warmup.ipynb" || strings.Contains(name, "cuda") {
+				testenv.Tools(t, "cuda")
+				env = []string{cudasim.LibraryPath(t), "XDG_CACHE_HOME=" + t.TempDir()}
+			}
+			out := withJupyter(t, env, "testdata/run_notebook.py", notebook)
 			for _, want := range wanted[filepath.Base(notebook)] {
 				if !strings.Contains(out, want) {
 					t.Errorf("no %q in:\n%s", want, out)
@@ -58,5 +67,5 @@ func TestNotebooks(t *testing.T) {
 
 func TestJupyterClient(t *testing.T) {
 	t.Parallel()
-	withJupyter(t, "testdata/test_client.py")
+	withJupyter(t, nil, "testdata/test_client.py")
 }
