@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/gorepl/gorepl/cuda/internal/program"
 	"github.com/gorepl/gorepl/internal/backend"
@@ -29,7 +30,7 @@ func bind(params []program.Param, args []any, tensors backend.Lender) (values []
 		}
 	}
 	if g == nil {
-		g, err = defaultGPU()
+		g, err = preferredGPU()
 	}
 	return values, g, err
 }
@@ -57,7 +58,7 @@ func pointerArgument(p program.Param, arg any, tensors backend.Lender) ([]byte, 
 		case int(loan.Data)%c.alignment() != 0:
 			return nil, nil, fmt.Errorf("the view does not start at a multiple of %d bytes; pass a Clone", c.alignment())
 		}
-	} else if p.Base[len(p.Base)-1] == '*' {
+	} else if strings.HasSuffix(p.Base, "*") {
 		return nil, nil, errors.New("no type of tensor holds pointers")
 	}
 	return binary.LittleEndian.AppendUint64(nil, uint64(loan.Data)), g, nil
@@ -81,6 +82,8 @@ func valueArgument(p program.Param, arg any) (data []byte, err error) {
 		data, err = c.append(nil, v)
 	case p.Storage == "f32" || p.Storage == "f64": // a type that a template works out
 		data, err = cType{kind: floating, size: p.Size}.append(nil, v)
+	case strings.Contains(p.Type, "(*)"):
+		err = errors.New("a pointer to a function can't be passed from Go")
 	case p.Storage != "":
 		data, err = cType{kind: enumerated, size: p.Size}.append(nil, v)
 	case v.Kind() == reflect.Struct || v.Kind() == reflect.Array:

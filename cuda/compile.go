@@ -107,7 +107,7 @@ type unit struct {
 }
 
 func newUnit(source, instance string) (*unit, error) {
-	g, err := defaultGPU()
+	g, err := preferredGPU()
 	if err != nil {
 		return nil, err
 	}
@@ -116,8 +116,8 @@ func newUnit(source, instance string) (*unit, error) {
 	return u, err
 }
 
-// defaultGPU gives the default device, or the first GPU if that is the CPU.
-func defaultGPU() (*gpu, error) {
+// preferredGPU gives the default device, or the first GPU if that is the CPU.
+func preferredGPU() (*gpu, error) {
 	if d, err := backend.Default(); err == nil {
 		if g, ok := d.Device.(*gpu); ok {
 			return g, nil

@@ -71,6 +71,9 @@ using namespace std;
 #define KERNEL extern "C" __global__
 #define CHECK(call) verify(call, __LINE__)
 inline void verify(cudaError_t code, int line) { if (code) { std::cerr << "}" << line; exit(1); } }
+void report(cudaStream_t stream);
+float noise();
+float twice(float x);
 float twice(float x) { return 2 * x; }
 __device__ float clip(float x) { return std::isinf(x) ? -1 : fminf(x, INFINITY); }
 namespace outer { namespace inner {
@@ -85,7 +88,7 @@ static __global__ void fill(float* x, float v) { *x = v; }
 __global__ void fill(int* x, int v) { *x = v; }
 namespace { __global__ void negate(int* x) { *x = -*x; } }
 template <class T, int N> __global__ void times(T* x) { *x *= N; }
-void randomize(std::vector<float>& v) { for (auto& x : v) x = rand(); } // it's unused {
+void randomize(std::vector<float>& v) { for (auto& x : v) x = noise(); } // it's unused {
 int main(int argc, char** argv) {
 #ifdef VERBOSE
 	printf("{");
@@ -94,7 +97,8 @@ int main(int argc, char** argv) {
 	randomize(v);
 	count<<<1, 1>>>(0);
 	CHECK(cudaGetLastError());
-}`
+}
+float noise() { return rand(); }`
 
 func TestCompileWholeProgram(t *testing.T) {
 	m := compile(t, "\ufeff"+strings.ReplaceAll(wholeProgram, "\n", "\r\n"))
@@ -123,10 +127,11 @@ func TestCompileErrors(t *testing.T) {
 	needNVRTC(t)
 	for source, want := range map[string]string{
 		"#include <stdio.h>\nint main() {\n}\n__global__ void f(int* x) {\n*x = y; }": `kernel.cu(5): error: identifier "y"`,
-		"int main() { return 0; }":      "no __global__ function",
-		"":                              "no __global__ function",
-		"__global__ void f() {}\x00":    "zero byte",
-		"#include <cublas_nothing.h>\n": "cuda-cudart-dev",
+		"\nstatic_assert(1 > 2, \"too small\");":                                      "too small",
+		"int main() { return 0; }":                                                    "no __global__ function",
+		"":                                                                            "no __global__ function",
+		"__global__ void f() {}\x00":                                                  "zero byte",
+		"#include <cublas_nothing.h>\n":                                               "cuda-cudart-dev",
 	} {
 		_, err := Compile(source)
 		wantError(t, err, want)
@@ -203,7 +208,7 @@ func TestLaunchWithSharedMemory(t *testing.T) {
 		__syncthreads();
 		if (threadIdx.x == 0) *out = total;
 	}
-	__global__ void first(const float4* x, float (*out)[2]) { out[0][0] = x ? x->w : -1; }`)
+	__global__ void first(const float4* x, float& out) { out = x ? std::fabs(x->w) : -1; }`)
 	const n = 60 << 10 / 4
 	out := onGPU(tensor.Float32, 0)
 	m.Kernel("sum").LaunchWith([3]int{1, 1, 1}, [3]int{32, 1, 1}, 4*n, out, n)

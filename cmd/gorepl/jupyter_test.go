@@ -36,7 +36,7 @@ var wanted = map[string][]string{
 	"triage.ipynb":      {"steady: ", "held: recorder.Outputs", "go-heap: ", "native: ", "100.0 MiB  recorder.Outputs"},
 	"lbfgs.ipynb":       {"bounded: ", "out of memory on", "plateau: "},
 	"warmup.ipynb":      {"12.1175", "steady: ", "5.9 MiB"},
-	"cuda_kernel.ipynb": {"[10 12 14 16 18]", "499500", "kernel.cu(3): error", "not float64", "3000000000 does not fit", "[0 3 6 9 12]"},
+	"cuda_kernel.ipynb": {"[10. 12. 14. 16. 18.]", "499500", "kernel.cu(3): error", "not float64", "3000000000 does not fit", "[ 0  3  6  9 12]"},
 }
 
 func TestNotebooks(t *testing.T) {

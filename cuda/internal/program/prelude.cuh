@@ -1,4 +1,4 @@
-// The constants that code for nvcc takes for granted.
+// The names that code for nvcc takes for granted.
 #pragma once
 
 #ifndef NULL
@@ -47,4 +47,11 @@
 #define ULLONG_MAX 0xffffffffffffffffULL
 
 typedef unsigned int uint;
-namespace std {}
+
+namespace std {
+using ::size_t, ::ptrdiff_t, ::printf, ::memcpy, ::memset, ::min, ::max;
+using ::abs, ::fabs, ::fmin, ::fmax, ::fmod, ::fma, ::floor, ::ceil, ::round, ::trunc, ::rint, ::copysign;
+using ::sqrt, ::cbrt, ::hypot, ::pow, ::exp, ::exp2, ::expm1, ::log, ::log2, ::log10, ::log1p, ::erf, ::erfc;
+using ::sin, ::cos, ::tan, ::asin, ::acos, ::atan, ::atan2, ::sinh, ::cosh, ::tanh, ::lgamma, ::tgamma;
+using ::isnan, ::isinf, ::isfinite, ::signbit;
+}  // namespace std

@@ -149,7 +149,7 @@ var missingHeader = regexp.MustCompile(`(?:cannot|could not) open source file "(
 func explain(err error) error {
 	log := strings.TrimSpace(strings.TrimPrefix(err.Error(), "NVRTC_ERROR_COMPILATION\n"))
 	if missingHeader.MatchString(log) {
-		log += "\nNVIDIA's headers are looked for beside NVRTC. They come with the toolkit, " +
+		log += "\nNVIDIA's headers are looked for beside NVRTC. The toolkit has them all, and the common ones come with " +
 			"conda's cuda-cudart-dev or pip's nvidia-cuda-runtime-cu12."
 	}
 	return errors.New(log)

@@ -38,9 +38,9 @@ var (
 	ptxEntry  = regexp.MustCompile(`(?m)^(?:\.\w+\s+)*\.entry\s+([\w$]+)\s*\(([^)]*)\)`)
 	ptxParam  = regexp.MustCompile(`\.param\b[^,]*?\.([busf](\d+))\b[^,\[]*(?:\[(\d+)\])?`)
 	qualifier = regexp.MustCompile(` (?:const|volatile|restrict)\b`)
-	// A pointer to rows, such as "float (*) [4]", points to their elements too.
-	rows      = regexp.MustCompile(` \(\*\) (?:\[\d+\])+$`)
-	anonymous = strings.NewReplacer("(anonymous namespace)::", "")
+	// References, and pointers to rows such as "float (*) [4]", are the addresses of elements too.
+	indirection = regexp.MustCompile(`(?: \([*&]\) (?:\[\d+\])+|[*&](?: restrict)?)$`)
+	anonymous   = strings.NewReplacer("(anonymous namespace)::", "")
 )
 
 // kernelsIn takes sizes from the PTX, and types from the mangled names in it.
@@ -83,7 +83,7 @@ func splitTypes(list string) (types []string) {
 }
 
 func parseType(text string) Param {
-	target, pointer := strings.CutSuffix(rows.ReplaceAllString(strings.TrimSuffix(text, " restrict"), "*"), "*")
+	target, pointer := strings.CutSuffix(indirection.ReplaceAllString(text, "*"), "*")
 	isConst := strings.HasSuffix(strings.TrimSuffix(target, " volatile"), " const")
 	return Param{Type: text, Base: qualifier.ReplaceAllString(target, ""), Pointer: pointer, Const: pointer && isConst}
 }

@@ -2,6 +2,7 @@ package program
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -11,7 +12,7 @@ var (
 	macroName        = regexp.MustCompile(`#\s*define\s+(\w+)`)
 	identifier       = regexp.MustCompile(`[A-Za-z_]\w*`)
 	opensScope       = regexp.MustCompile(`(?:\bnamespace\b[\w\s:]*|\bextern\s*)$`)
-	functionHead     = regexp.MustCompile(`^[\w\s:<>,*&]*[\s*&](\w+)\s*\([^{}]*\)\s*$`)
+	functionHead     = regexp.MustCompile(`^\s*\w[\w\s:<>,*&]*[\s*&](\w+)\s*\([^{}]*\)\s*$`)
 	forDevice        = regexp.MustCompile(`__global__|__device__|\boperator\b`)
 	usesRuntime      = regexp.MustCompile(`<<<|\bcuda(?:Error_t|Malloc|Memcpy|Free|Event|Get(?:Last|Error|Device)|DeviceSync)`)
 	privateKernel    = regexp.MustCompile(`\b(?:static|inline)(\s+__global__)|(__global__\s+)(?:static|inline)\b`)
@@ -35,7 +36,7 @@ func prepare(source string) string {
 	}) + "\n"
 }
 
-// function is a definition outside any class, as offsets into the source.
+// function is a definition or prototype outside any class, as offsets into the source.
 type function struct {
 	name             string
 	start, body, end int
@@ -54,23 +55,33 @@ func withoutHostCode(source string) string {
 	}
 	directives := directive.FindAllStringIndex(code, -1)
 	statements := directive.ReplaceAllStringFunc(code, blank)
-	all, out := functionsIn(statements), []byte(source)
-	// Callers come after what they call, so going backwards drops whole chains.
-	for i := len(all) - 1; i >= 0; i-- {
-		f := all[i]
-		head, text := statements[f.start:f.body], statements[f.start:f.end]
-		marked := forDevice.MatchString(head)
+	unmarked := slices.DeleteFunc(functionsIn(statements), func(f function) bool {
+		head := statements[f.start:f.body]
 		beforeParameters, _, _ := strings.Cut(head, "(")
-		for _, word := range identifier.FindAllString(beforeParameters, -1) {
-			marked = marked || macros[word] // which may stand for __global__
-		}
-		if f.name != "main" && (marked || uses[f.name] > 1 && !usesRuntime.MatchString(text)) {
-			continue
-		}
-		for _, word := range identifier.FindAllString(text, -1) {
-			uses[word]--
-		}
-		copy(out[f.start:], blank(source[f.start:f.end]))
+		// A macro may stand for __global__.
+		hasMacro := slices.ContainsFunc(identifier.FindAllString(beforeParameters, -1), func(word string) bool { return macros[word] })
+		return f.name != "main" && (hasMacro || forDevice.MatchString(head))
+	})
+	declarations := map[string]int{}
+	for _, f := range unmarked {
+		declarations[f.name]++
+	}
+	out := []byte(source)
+	// Dropping a function can leave those that it called unused.
+	for before := 0; before != len(unmarked); {
+		before = len(unmarked)
+		unmarked = slices.DeleteFunc(unmarked, func(f function) bool {
+			text := statements[f.start:f.end]
+			if f.name != "main" && uses[f.name] > declarations[f.name] && !usesRuntime.MatchString(text) {
+				return false
+			}
+			declarations[f.name]--
+			for _, word := range identifier.FindAllString(text, -1) {
+				uses[word]--
+			}
+			copy(out[f.start:], blank(source[f.start:f.end]))
+			return true
+		})
 	}
 	// Directives stay, since an #if may begin in a function and end outside it.
 	for _, at := range directives {
@@ -91,27 +102,29 @@ func beforeOpenComment(text string, n int) string {
 
 // functionsIn takes code with no comments, literals or directives.
 func functionsIn(code string) (all []function) {
-	var f function
-	depth := 0
+	start, body, depth := 0, 0, 0
+	endAt := func(end int) {
+		head := code[start:body]
+		if match := functionHead.FindStringSubmatch(head); match != nil {
+			all = append(all, function{match[1], body - len(strings.TrimLeft(head, " \t\n")), body, end})
+		}
+		start = end
+	}
 	for i := range len(code) {
 		switch c := code[i]; {
-		case c == '{' && depth == 0 && opensScope.MatchString(code[f.start:i]), (c == ';' || c == '}') && depth == 0:
-			f.start = i + 1
+		case depth == 0 && (c == '}' || c == '{' && opensScope.MatchString(code[start:i])):
+			start = i + 1
+		case depth == 0 && c == ';':
+			body = i
+			endAt(i + 1)
 		case c == '{':
 			if depth++; depth == 1 {
-				f.body = i
+				body = i
 			}
 		case c == '}':
-			if depth--; depth > 0 {
-				continue
+			if depth--; depth == 0 {
+				endAt(i + 1)
 			}
-			head := code[f.start:f.body]
-			if match := functionHead.FindStringSubmatch(head); match != nil {
-				f.start += len(head) - len(strings.TrimLeft(head, " \t\n"))
-				f.name, f.end = match[1], i+1
-				all = append(all, f)
-			}
-			f.start = i + 1
 		}
 	}
 	return all

@@ -40,11 +40,7 @@ typedef unsigned long ulong;
 
 namespace std {
 using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t;
-using ::intptr_t, ::uintptr_t, ::size_t, ::ptrdiff_t, ::printf, ::memcpy, ::memset, ::min, ::max;
-using ::abs, ::fabs, ::fmin, ::fmax, ::fmod, ::fma, ::floor, ::ceil, ::round, ::trunc, ::rint, ::copysign;
-using ::sqrt, ::cbrt, ::hypot, ::pow, ::exp, ::exp2, ::expm1, ::log, ::log2, ::log10, ::log1p, ::erf, ::erfc;
-using ::sin, ::cos, ::tan, ::asin, ::acos, ::atan, ::atan2, ::sinh, ::cosh, ::tanh, ::lgamma, ::tgamma;
-using ::isnan, ::isinf, ::isfinite, ::signbit;
+using ::intptr_t, ::uintptr_t;
 
 template <class T> struct numeric_limits;
 #define GOREPL_LIMITS(T, MIN, LOWEST, MAX, EPSILON, INF, NOT_A_NUMBER) \
