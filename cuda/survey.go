@@ -3,6 +3,7 @@ package cuda
 import (
 	"errors"
 
+	"github.com/gorepl/gorepl/cuda/internal/driver"
 	"github.com/gorepl/gorepl/internal/device"
 	"github.com/gorepl/gorepl/internal/units"
 )
@@ -19,6 +20,8 @@ func (r *registry) Version() (int, error) {
 	}
 	return d.Version(), nil
 }
+
+func (r *registry) Binding() string { return driver.Binding }
 
 func (r *registry) Describe(n int) (device.Model, error) {
 	d, err := r.load()

@@ -6,6 +6,8 @@ import "github.com/gorepl/gorepl/internal/units"
 type Surveyor interface {
 	// Version gives the newest CUDA that the driver supports, such as 12040 for 12.4.
 	Version() (int, error)
+	// Binding names the way in which this build calls the driver.
+	Binding() string
 	// Describe works even for a GPU that Open refuses.
 	Describe(n int) (Model, error)
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/gorepl/gorepl/cuda"
@@ -38,7 +37,7 @@ func Examine(out io.Writer) (f Findings) {
 	if err != nil {
 		row("driver", fmt.Sprintf("%v\n%s Tensors run on the CPU meanwhile.", err, remedy(err)))
 	} else {
-		row("driver", describeDriver(version))
+		row("driver", describeDriver(version, surveyor.Binding()))
 	}
 	for n := range cuda.Count() {
 		text, err := describeGPU(surveyor, n)
@@ -52,22 +51,28 @@ func Examine(out io.Writer) (f Findings) {
 	}
 	f.chosen = f.gpus
 
-	nvrtc := cudalib.NVRTC.Find()
-	f.noNVRTC = !slices.ContainsFunc(nvrtc, func(path string) bool { return !tooNew(path, version) })
-	row("NVRTC", describeLibrary(nvrtc, version, "cuda.Compile won't work", cudalib.NVRTC.Install))
-	blas := cudalib.CUBLAS.Find()
-	f.noBLAS = !slices.ContainsFunc(blas, func(path string) bool { return !tooNew(path, version) })
-	row("cuBLAS", describeLibrary(blas, version, "matrix products use gorepl's own kernels", cudalib.CUBLAS.Install))
-	for _, d := range f.gpus {
-		if f.noBLAS {
-			break
-		}
-		if err := blasUser(d).TryBLAS(); err != nil {
-			fmt.Fprintln(out, indent(fmt.Sprintf("unusable on %s, which will use gorepl's own kernels: %v", d, err), 8))
+	text, usable := describeLibrary(cudalib.NVRTC, version, "cuda.Compile won't work")
+	if f.noNVRTC = !usable; usable && len(f.gpus) > 0 {
+		if _, err := cuda.Compile(kernelSource); err != nil {
+			text += fmt.Sprint("\nunusable: ", err)
 		} else {
-			fmt.Fprintln(out, indent(fmt.Sprint("starts on ", d), 8))
+			text += "\ncompiles a kernel"
 		}
 	}
+	row("NVRTC", text)
+
+	text, usable = describeLibrary(cudalib.CUBLAS, version, "matrix products use gorepl's own kernels")
+	if f.noBLAS = !usable; usable {
+		for _, d := range f.gpus {
+			if err := blasUser(d).TryBLAS(); err != nil {
+				text += fmt.Sprintf("\nunusable on %s, which will use gorepl's own kernels: %v", d, err)
+			} else {
+				text += fmt.Sprint("\nstarts on ", d)
+			}
+		}
+	}
+	row("cuBLAS", text)
+
 	for _, name := range []string{"CUDA_VISIBLE_DEVICES", "GOREPL_CUDA_LIBS"} {
 		if value, set := os.LookupEnv(name); set {
 			row("env", fmt.Sprintf("%s=%q", name, value))
@@ -98,8 +103,8 @@ func describeCPU() string {
 	return text + "\n" + memory
 }
 
-func describeDriver(version int) string {
-	text := fmt.Sprintf("supports CUDA %d.%d", version/1000, version%1000/10)
+func describeDriver(version int, binding string) string {
+	text := fmt.Sprintf("supports CUDA %d.%d, called through %s", version/1000, version%1000/10, binding)
 	if release := findInFile("/proc/driver/nvidia/version", `NVRM version:.*?\s(\d+\.\d+[.\d]*)\s`); release != "" {
 		text = release + ", " + text
 	}
@@ -140,13 +145,12 @@ func describeMemory(id tensor.Device) (string, error) {
 	return fmt.Sprintf("%s of memory, %s free for tensors, %s", total, room, limit), err
 }
 
-// describeLibrary lists paths in the order in which they are tried.
-func describeLibrary(paths []string, driverVersion int, without, install string) string {
+// describeLibrary lists the copies of l in the order in which they are tried.
+func describeLibrary(l cudalib.Library, driverVersion int, without string) (text string, usable bool) {
 	var lines []string
-	usable := false
-	for _, path := range paths {
+	for _, path := range l.Find() {
 		switch {
-		case tooNew(path, driverVersion):
+		case driverVersion > 0 && cudalib.Major(path) > driverVersion/1000:
 			path += fmt.Sprintf(" (unusable: it needs a driver for CUDA %d)", cudalib.Major(path))
 		case usable:
 			path += " (spare)"
@@ -156,19 +160,15 @@ func describeLibrary(paths []string, driverVersion int, without, install string)
 		lines = append(lines, path)
 	}
 	if !usable {
-		lines = append(lines, fmt.Sprintf("none to use, so %s\n%s", without, install))
+		lines = append(lines, fmt.Sprintf("none to use, so %s\n%s", without, l.Install))
 	}
-	return strings.Join(lines, "\n")
+	return strings.Join(lines, "\n"), usable
 }
 
 // blasUser is for a GPU that has been opened before.
 func blasUser(id tensor.Device) device.BLASUser {
 	d, _ := backend.Open(id)
 	return d.Device.(device.BLASUser)
-}
-
-func tooNew(path string, driverVersion int) bool {
-	return driverVersion > 0 && cudalib.Major(path) > driverVersion/1000
 }
 
 // remedies go by the first phrase that the error has.

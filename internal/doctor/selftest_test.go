@@ -88,7 +88,8 @@ func TestLibrariesAreChecked(t *testing.T) {
 	if !selfTest(&out, cuda.Device(0), sample(1, Examine(&out).blasProducts())) {
 		t.Error(out.String())
 	}
-	wantMatches(t, out.String(), `NVRTC +/.*libnvrtc`, `user kernels +ok`, `cuBLAS +/.*libcublas`, `starts on cuda:0`, `cuBLAS products +ok`)
+	wantMatches(t, out.String(), `NVRTC +/.*libnvrtc`, `compiles a kernel`, `user kernels +ok`,
+		`cuBLAS +/.*libcublas`, `starts on cuda:0`, `cuBLAS products +ok`)
 }
 
 func TestABrokenCuBLASDoesNotPass(t *testing.T) {
@@ -98,6 +99,16 @@ func TestABrokenCuBLASDoesNotPass(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantMatches(t, examineIn(t, "GOREPL_CUDA_LIBS="+folder), `unusable on cuda:0, .*libcublas.so.12`, `cuBLAS products +FAIL`)
+}
+
+func TestUnusableCompilersAreExplained(t *testing.T) {
+	folder := t.TempDir()
+	for _, name := range []string{"libnvrtc.so.12", "libnvrtc.so.99"} {
+		if err := os.WriteFile(filepath.Join(folder, name), []byte("no library"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	wantMatches(t, examineIn(t, "GOREPL_CUDA_LIBS="+folder), `so.99 \(unusable: it needs a driver for CUDA 99`, `unusable: .*libnvrtc.so.12`)
 }
 
 func TestAHiddenGPUIsExplained(t *testing.T) {
