@@ -141,6 +141,28 @@ func TestAtomics(t *testing.T) {
 	}
 }
 
+func TestStructParameterThroughARegister(t *testing.T) {
+	const source = `.version 8.0 .target sm_80 .address_size 64
+.visible .entry k(.param .align 8 .b8 args[24]) {
+	.reg .b64 %at, %offset, %out; .reg .b32 %x;
+	mov.b64 %at, args; ld.param.u64 %out, [%at]; ld.param.u64 %offset, [%at+8];
+	add.u64 %at, %at, %offset; ld.param.u32 %x, [%at]; st.global.u32 [%out], %x;
+}` + "\x00"
+	s := open(t)
+	f, buffer := s.function([]byte(source)), s.allocate(4)
+	run := func(offset uintptr) int {
+		parameters := [1]*[3]uintptr{{buffer, offset, 42 << 32}}
+		s.must("cuLaunchKernel", f, 1, 1, 1, 1, 1, 1, 0, 0, uintptr(unsafe.Pointer(&parameters)), 0)
+		return s.call("cuCtxSynchronize")
+	}
+	s.expect(run(20), 0, "")
+	if got := s.word(buffer); got != 42 {
+		t.Errorf("got %d, want 42", got)
+	}
+	s.expect(run(24), 700, "out of bounds")
+	s.expect(run(18), 716, "misaligned")
+}
+
 func TestCubin(t *testing.T) {
 	s := open(t)
 	assemble := func(flags ...string) []byte {

@@ -64,7 +64,10 @@ static std::vector<u8 *> arguments;
 
 bool map_stacks() { return stacks || (stacks = static_cast<u8 *>(map_untouched(kMaxThreads * kStackStride))); }
 
-static void resume(Fiber *next, void **from) {
+// The CPU mispredicts each return after a switch of stacks, so the way to one has few frames.
+#define NO_FRAME __attribute__((always_inline)) inline
+
+NO_FRAME static void resume(Fiber *next, void **from) {
   fiber = next;
   running.thread = &next->thread;
   running.stack = stacks + (next - fibers) * kStackStride;
@@ -72,7 +75,7 @@ static void resume(Fiber *next, void **from) {
 }
 
 // Goes straight on to the warp's next ready lane, which halves the switches.
-static void park(State state) {
+NO_FRAME static void park(State state) {
   Fiber *self = fiber;
   self->state = state;
   for (Fiber *next = self + 1; next <= last_of_warp; next++)
@@ -104,7 +107,7 @@ static void advance(Thread &t) {
 
 static void run_one_thread() {
   entry(&fiber->thread, arguments.data());
-  sim_exit();
+  park(State::done);
 }
 
 // It has a fiber too, so that a fault can leave it.
@@ -243,7 +246,7 @@ u32 sim_active_mask() {
 static u32 lane() { return fiber->thread.index % kWarp; }
 
 // Waits for the lanes in mask. Gives the warp's offers, of which those in fiber->mask are of this meeting.
-static const u64 *meet(u32 mask, u64 offer) {
+NO_FRAME static const u64 *meet(u32 mask, u64 offer) {
   if (!(mask >> lane() & 1)) fault(CUDA_ERROR_LAUNCH_FAILED, "warp operation whose mask %#x leaves out the lane itself", mask);
   fiber->mask = mask;
   fiber->offer = offer;

@@ -88,6 +88,8 @@ typedef union { u64 i; double f; } Bits64;
 #define F64(x) (((Bits64)(u64)(x)).f)
 #define B32(x) (((Bits32)(float)(x)).i)
 #define B64(x) (((Bits64)(double)(x)).i)
+#define PARAMETER(at, n, p, size) \
+  ({ u64 o_ = (at) - (LOCAL_WINDOW + (u64)(p)); o_ <= (size) - (n) && o_ % (n) == 0 ? (void *)((p) + o_) : sim_local(at, n); })
 #define FLUSH(x) ({ u32 b_ = B32(x); F32(b_ & 0x7f800000 ? b_ : b_ & 0x80000000); })
 #define SATURATE(x) ({ __typeof__(x) s_ = (x); s_ > 0 ? (s_ < 1 ? s_ : 1) : 0; })
 #define CLAMP(x, low, high) ({ s128 c_ = (x); c_ < (low) ? (low) : c_ > (high) ? (high) : c_; })

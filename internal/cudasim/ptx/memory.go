@@ -60,7 +60,15 @@ func (in *instruction) locate(o operand, bytes int, access string, ordered bool)
 	}
 	at := in.bitsOf(o, u64)
 	switch space {
-	case "local", "param":
+	case "param":
+		// A struct is read through a register. The C compiler can mostly tell where that points.
+		for _, p := range in.function.params {
+			if v := in.scopes[0].variables[p.name]; v.space == ".param" && v.size > 8 && min(v.size, v.align) >= bytes {
+				return call("PARAMETER", at, n, v.c, strconv.Itoa(v.size))
+			}
+		}
+		fallthrough
+	case "local":
 		return call("sim_local", at, n)
 	case "global", "const":
 		if access == "store" {
