@@ -36,14 +36,8 @@ type output struct {
 	get  func(program uintptr, into *byte) int32
 }
 
-// Open loads the libnvrtc at path.
-func Open(path string) (*Library, error) {
-	handle, err := purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL)
-	if err != nil {
-		return nil, fmt.Errorf("loading NVRTC: %w", err)
-	}
-	l := new(Library)
-	for name, function := range map[string]any{
+func (l *Library) symbols() map[string]any {
+	return map[string]any{
 		"nvrtcVersion":              &l.version,
 		"nvrtcGetErrorString":       &l.errorString,
 		"nvrtcCreateProgram":        &l.create,
@@ -59,7 +53,17 @@ func Open(path string) (*Library, error) {
 		"nvrtcGetPTX":               &l.ptx.get,
 		"nvrtcGetCUBINSize":         &l.cubin.size,
 		"nvrtcGetCUBIN":             &l.cubin.get,
-	} {
+	}
+}
+
+// Open loads the libnvrtc at path.
+func Open(path string) (*Library, error) {
+	handle, err := purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL)
+	if err != nil {
+		return nil, fmt.Errorf("loading NVRTC: %w", err)
+	}
+	l := new(Library)
+	for name, function := range l.symbols() {
 		address, err := purego.Dlsym(handle, name)
 		if err != nil {
 			return nil, fmt.Errorf("loading NVRTC: %w", err)
