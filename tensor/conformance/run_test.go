@@ -19,6 +19,8 @@ import (
 type trial struct {
 	*operation
 	args args
+	// alongside is the device of a trial that runs at the same time as others.
+	alongside *tensor.Device
 }
 
 // trials gives every case, or a spread of them under -short.
@@ -34,7 +36,7 @@ func (op *operation) trials() (trials []trial) {
 				given[i] = in
 			}
 		}
-		trials = append(trials, trial{op, given})
+		trials = append(trials, trial{operation: op, args: given})
 	}
 	return trials
 }
@@ -129,14 +131,20 @@ func (c trial) attempt(t *testing.T, f func(w *workspace) []*array) (o outcome) 
 	for _, made := range w {
 		made.Free()
 	}
-	if after := used(t); after > before {
+	if after := used(t); after > before && c.alongside == nil {
 		t.Errorf("%v leaves %v in use", c, after-before)
 	}
 	return o
 }
 
 func (c trial) bases(w *workspace) []*tensor.Tensor {
-	return each(c.inputs(), func(in input) *tensor.Tensor { return w.own(in.base()) })
+	return each(c.inputs(), func(in input) *tensor.Tensor {
+		base := w.own(in.base())
+		if c.alongside != nil && *c.alongside != base.Device() {
+			base = w.own(base.To(*c.alongside))
+		}
+		return base
+	})
 }
 
 // call runs the operation on views of bases. Results that are Go values become tensors.

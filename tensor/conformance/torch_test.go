@@ -22,17 +22,20 @@ func TestAgainstPyTorch(t *testing.T) {
 	forEachOperation(t, func(t *testing.T, op *operation) {
 		trials := op.trials()
 		for i, want := range torch.ask(t, op, trials) {
-			c := trials[i]
-			got := c.results(t)
-			if problem := c.compare(got, want.Results, false); problem != "" {
-				t.Errorf("%v: %s", c, problem)
-			} else if c.hasGradient(got) {
-				if problem := c.compare(c.gradients(t, everyInput), want.Gradients, true); problem != "" {
-					t.Errorf("gradient of %v: %s", c, problem)
-				}
-			}
+			trials[i].check(t, want)
 		}
 	})
+}
+
+func (c trial) check(t *testing.T, want answer) {
+	got := c.results(t)
+	if problem := c.compare(got, want.Results, false); problem != "" {
+		t.Errorf("%v: %s", c, problem)
+	} else if c.hasGradient(got) {
+		if problem := c.compare(c.gradients(t, everyInput), want.Gradients, true); problem != "" {
+			t.Errorf("gradient of %v: %s", c, problem)
+		}
+	}
 }
 
 // tolerances are relative. They allow a few roundings.
