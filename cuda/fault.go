@@ -81,7 +81,7 @@ func (l *launchLog) blame() string {
 	case 0:
 		return ""
 	case 1:
-		return fmt.Sprintf("\nThe only kernel since the last wait is %v.", suspects[0])
+		return fmt.Sprintf("\nThe only kernel since the last wait is %v", suspects[0])
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "\nThere were %d launches since the last wait. The latest, with your own kernels first:", l.launched-l.sound)
@@ -89,7 +89,7 @@ func (l *launchLog) blame() string {
 		fmt.Fprintf(&text, "\n  %v", s)
 	}
 	if !launchBlocking {
-		text.WriteString("\nRun with CUDA_LAUNCH_BLOCKING=1 to find which failed.")
+		text.WriteString("\nRun with CUDA_LAUNCH_BLOCKING=1 to find which failed")
 	}
 	return text.String()
 }
