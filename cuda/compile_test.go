@@ -5,10 +5,12 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/gorepl/gorepl/internal/cudalib"
 	"github.com/gorepl/gorepl/internal/cudasim"
@@ -287,11 +289,35 @@ func TestCompileCache(t *testing.T) {
 }
 
 func TestLaunchThatFaultsIsNamed(t *testing.T) {
-	needNVRTC(t)
+	testenv.Tools(t, "cuda")
 	if !inOwnProcess(t) {
 		return
 	}
 	x := onGPU(tensor.Float32, 1)
 	compile(t, `__global__ void wild(float* x) { x[1LL << 36] = 1; }`).Kernel("wild").Launch(1, 1, x)
 	wantRefusal(t, func() { x.At(0) }, "cuda:0 is lost", "wild, launched at compile_test.go:")
+}
+
+func TestUnreachableModuleIsUnloaded(t *testing.T) {
+	testenv.Tools(t, "cuda")
+	if !inOwnProcess(t) {
+		return
+	}
+	x := onGPU(tensor.Float32, 7)
+	g, err := preferredGPU()
+	check(t, err)
+	k := compile(t, `__global__ void twice(float* x) { *x *= 2; }`).Kernel("twice")
+	k.Launch(1, 1, x)
+	// The stand-in refuses the handle of a module that is gone.
+	handle, symbol := k.unit.loaded[g], k.declared.Symbol
+	_, err = g.context.Function(handle, symbol)
+	check(t, err)
+	runtime.KeepAlive(k)
+	for deadline := time.Now().Add(time.Minute); err == nil; time.Sleep(10 * time.Millisecond) {
+		if runtime.GC(); time.Now().After(deadline) {
+			t.Fatal("the module is still loaded")
+		}
+		_, err = g.context.Function(handle, symbol)
+	}
+	wantValues(t, x, 14)
 }
