@@ -61,8 +61,11 @@ func TestPrintf(t *testing.T) {
 		return
 	}
 	text := func(name, s string) string {
-		list := strings.ReplaceAll(strings.Trim(fmt.Sprint([]byte(s+"\x00")), "[]"), " ", ",")
-		return fmt.Sprintf(".global .align 1 .b8 %s[%d] = {%s};\n", name, len(s)+1, list)
+		var list strings.Builder
+		for _, letter := range s {
+			fmt.Fprintf(&list, "%d, ", letter)
+		}
+		return fmt.Sprintf(".global .align 1 .b8 %s[%d] = {%s0};\n", name, len(s)+1, list.String())
 	}
 	s := open(t)
 	f := s.function(withDeclarations(text("pattern", "%3d %.2f %lld %s 100%%\n")+text("word", "ok")+
