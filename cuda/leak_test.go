@@ -90,4 +90,25 @@ func failEachCall(t *testing.T) {
 		check(t, err)
 		held()
 	}
+
+	// Trying again does not help while another process holds the memory, so the work stops ever later.
+	d, err := backend.Open(Device(0))
+	check(t, err)
+	effective, total, err := d.Usage()
+	check(t, err)
+	for room := int64(0); room < 64<<10; room += 512 {
+		cudasim.HoldElsewhere(t, 0, int64(total-effective)-room)
+		_, err := loadAndTrain(path)
+		cudasim.HoldElsewhere(t, 0, 0)
+		if after := fmt.Sprint(held()); after != before {
+			t.Fatalf("with %d bytes free, buffers, reserved and effective went from %s to %s", room, before, after)
+		}
+		if err == nil && room > 0 {
+			t.Logf("ran out of memory %d times", room/512)
+			break
+		}
+		if _, ok := errors.AsType[*tensor.OutOfMemoryError](err); !ok {
+			t.Fatalf("with %d bytes free, the error is %v", room, err)
+		}
+	}
 }
