@@ -6,7 +6,9 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/gorepl/gorepl/interp/internal/library"
@@ -81,6 +83,8 @@ func showing(fn reflect.Value, show func(v any, final bool)) reflect.Value {
 func (b *builtins) owns(pkg *types.Package) bool {
 	return pkg == b.compiled || b.must != nil && pkg == b.must.Package
 }
+
+func (b *builtins) names() []string { return append(slices.Collect(maps.Keys(b.funcs)), "must") }
 
 // object gives the compiled function with this name, or nil.
 func (b *builtins) object(name string) types.Object {

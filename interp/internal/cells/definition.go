@@ -23,6 +23,7 @@ type definition struct {
 	from     *Text  // for a generic function, whose body is in that
 	identity string // its type; for a type or constant, its source
 	value    string // of a constant
+	doc      string
 	aliasOf  string // of an alias for a declared type
 
 	// mentions has the id of the definition behind each name that its source uses, or zero for a

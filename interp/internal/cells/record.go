@@ -93,9 +93,12 @@ func (c *cell) record(pkg *ssa.Package) {
 	}
 }
 
-// commit has d published, with this declaration and these mentions.
-func (c *cell) commit(d *definition, s spelling, mentions map[string]int) {
+// commit has d published, with the declaration s that was spelled from syntax.
+func (c *cell) commit(d *definition, s spelling, syntax ast.Node) {
+	mentions := c.mentions(syntax)
+	doc := source.CommentAbove(c.text.split(), c.fset.Position(syntax.Pos()).Line)
 	c.commits = append(c.commits, func() {
+		d.doc = doc
 		d.spelling, d.mentions, d.needs = s, mentions, c.pending
 		if owner, method, ok := strings.Cut(d.name, "."); ok {
 			c.lookup(owner).methods[method] = d
@@ -118,7 +121,7 @@ func (c *cell) recordTypeOrConst(id *ast.Ident, kind token.Token, syntax ast.Nod
 		s = c.spellSource(syntax, syntax)
 		s.text = "type " + s.text
 	}
-	c.commit(d, s, c.mentions(syntax))
+	c.commit(d, s, syntax)
 }
 
 func (c *cell) recordFunction(fn *ast.FuncDecl) {
@@ -127,13 +130,13 @@ func (c *cell) recordFunction(fn *ast.FuncDecl) {
 		return
 	}
 	if obj.Signature().TypeParams().Len()+obj.Signature().RecvTypeParams().Len() > 0 {
-		c.commit(d, c.spellSource(fn, fn), c.mentions(fn))
+		c.commit(d, c.spellSource(fn, fn), fn)
 		c.commits = append(c.commits, func() { d.from = c.text })
 		return
 	}
 	s := c.spellSource(fn, fn.Type)
 	s.text += " { for {} }" // calls go through its slot
-	c.commit(d, s, c.mentions(fn))
+	c.commit(d, s, fn)
 	c.compiler.Slot(c.compiler.Program.FuncValue(obj))
 }
 

@@ -42,12 +42,16 @@ func (t *Text) fileName() string { return source.Mark + strconv.Itoa(t.id) }
 
 func (c *cell) textOf(id int) *Text { return cmp.Or(c.texts[id], c.fileTexts[id]) }
 
-// site describes a place in t, whose first line is 1 here.
-func (t *Text) site(line, column int) *vm.Site {
+func (t *Text) split() []string {
 	if t.lines == nil {
 		t.lines = strings.Split(strings.TrimRight(t.Source, " \t\r\n"), "\n")
 	}
-	if line > len(t.lines) { // in the code that closes a cell
+	return t.lines
+}
+
+// site describes a place in t, whose first line is 1 here.
+func (t *Text) site(line, column int) *vm.Site {
+	if line > len(t.split()) { // in the code that closes a cell
 		line = len(t.lines)
 		column = len(t.lines[line-1]) + 1
 	}

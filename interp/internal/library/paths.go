@@ -1,6 +1,7 @@
 package library
 
 import (
+	"maps"
 	"path"
 	"slices"
 
@@ -61,4 +62,15 @@ func (l *Library) bestOf(paths, members []string) string {
 		}
 	}
 	return best
+}
+
+// Names lists the names of the packages that need no import. Some are there twice.
+func (l *Library) Names() []string {
+	names := slices.Collect(maps.Values(generic.Packages))
+	for _, table := range compiled.Packages() {
+		if !isInternal(table.Path) {
+			names = append(names, table.Name)
+		}
+	}
+	return names
 }
