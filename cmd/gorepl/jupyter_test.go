@@ -14,7 +14,7 @@ import (
 // withJupyter runs a Python script that has real Jupyter clients and the kernelspec, and gives its output.
 func withJupyter(t *testing.T, env []string, args ...string) string {
 	t.Helper()
-	python, dir := testenv.Python(t), t.TempDir()
+	python, dir := filepath.Join(testenv.Tools(t, "jupyter"), "bin", "python"), t.TempDir()
 	if out, err := gorepl("kernel", "install", "--prefix", dir, "--memory-limit", "1GiB").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
@@ -55,10 +55,19 @@ func TestNotebooks(t *testing.T) {
 				testenv.Tools(t, "cuda")
 				env = []string{cudasim.LibraryPath(t), "XDG_CACHE_HOME=" + t.TempDir()}
 			}
-			out := withJupyter(t, env, "testdata/run_notebook.py", notebook)
-			for _, want := range wanted[filepath.Base(notebook)] {
-				if !strings.Contains(out, want) {
-					t.Errorf("no %q in:\n%s", want, out)
+			runners := []string{"papermill"}
+			if testing.Short() {
+				runners = nil
+			}
+			if filepath.Base(notebook) == "tour.ipynb" {
+				runners = append(runners, "nbclient")
+			}
+			for _, runner := range runners {
+				out := withJupyter(t, env, "testdata/run_notebook.py", runner, notebook)
+				for _, want := range wanted[filepath.Base(notebook)] {
+					if !strings.Contains(out, want) {
+						t.Errorf("under %s, no %q in:\n%s", runner, want, out)
+					}
 				}
 			}
 		})
