@@ -9,8 +9,11 @@ import (
 	"sync"
 	"syscall"
 	"time"
+	"unicode"
 
 	"github.com/chzyer/readline"
+
+	"github.com/gorepl/gorepl/kernel"
 )
 
 const (
@@ -25,6 +28,7 @@ type editor struct {
 	readline   *readline.Instance
 	keys       *keys
 	isComplete func(string) bool
+	completer  kernel.Completer // or nil
 	history    historyFile
 
 	// Only readline's goroutine uses these two.
@@ -37,14 +41,17 @@ type editor struct {
 	prompt  string
 	entry   entry
 	search  []rune // what the history is searched for; nil when it isn't
+	menu    *menu  // nil when none is open
 }
 
-func newEditor(display *os.File, isComplete func(string) bool, history string) (*editor, error) {
+func newEditor(display *os.File, runner kernel.Runner, history string) (*editor, error) {
+	completer, _ := runner.(kernel.Completer)
 	e := &editor{
-		keys:       &keys{next: readByte, pastes: make(chan string, 2)},
-		isComplete: isComplete,
+		keys:       &keys{next: readByte, waiting: inputPending, pastes: make(chan string, 2)},
+		isComplete: orQuestion(runner.IsComplete),
+		completer:  completer,
 		history:    historyFile(history),
-		screen:     screen{file: display},
+		screen:     screen{file: display, colour: wantsColour()},
 	}
 	nothing := func() error { return nil }
 	var err error
@@ -101,7 +108,7 @@ func (e *editor) read(prompt string) (string, error) {
 	}
 	text = strings.TrimRight(text, " \t\n")
 	_ = e.readline.SaveHistory(text)
-	if text != "" && e.history != "" && !isExit(text) {
+	if text != "" && e.history != "" && exitWord(text) == "" {
 		e.checkHistory(e.history.add(text))
 	}
 	return text, nil
@@ -133,19 +140,23 @@ func (e *editor) leaveTerminal(mark string) {
 	_ = e.restore()
 	e.restore = nil
 	e.screen.write(bracketedPasteOff)
-	e.screen.commit(e.prompt, strings.TrimRight(string(e.entry.text), " \t\n")+mark)
+	e.screen.commit(e.prompt, strings.TrimRight(string(e.entry.text), " \t\n"), mark)
 }
 
 func (e *editor) draw() {
 	if e.restore == nil {
 		return
 	}
-	footer := ""
-	if e.search != nil {
-		footer = "search: " + string(e.search)
+	var footer []string
+	switch columns, height := e.screen.size(); {
+	case e.menu != nil:
+		footer = e.menu.rows(columns, height/2, e.screen.colour)
+	case e.search != nil:
+		line := "search: " + string(e.search)
 		if !strings.Contains(string(e.entry.text), string(e.search)) {
-			footer += "  (not found)"
+			line += "  (not found)"
 		}
+		footer, _, _ = layOut("", entry{text: []rune(line)}, nil, columns)
 	}
 	e.screen.draw(e.prompt, e.entry, footer)
 }
@@ -159,6 +170,11 @@ func (e *editor) beforeKey(key rune) rune {
 		return key
 	}
 	e.search = nil
+	if e.menu != nil {
+		if edited, ok := e.followMenu(key); ok {
+			return e.edit(edited)
+		}
+	}
 	switch key {
 	case readline.CharBckSearch, readline.CharFwdSearch:
 		e.search = []rune{}
@@ -204,6 +220,37 @@ func (e *editor) followSearch(key rune) bool {
 	return true
 }
 
+// followMenu gives the entry after a key, if the key belongs to the menu. Most others close it.
+func (e *editor) followMenu(key rune) (entry, bool) {
+	open := e.menu
+	switch key {
+	case readline.CharTab, readline.CharNext:
+		return open.step(1), true
+	case keyBackTab, readline.CharPrev:
+		return open.step(-1), true
+	}
+	e.menu = nil
+	switch {
+	case key == readline.CharBell:
+		return open.typed, true
+	case (key == readline.CharEnter || key == readline.CharCtrlJ) && open.chosen >= 0:
+		e.readline.Terminal.KickRead()
+		return e.entry, true
+	case key == '_' || unicode.IsLetter(key) || unicode.IsDigit(key):
+		e.menu = open.narrow(key)
+	}
+	return e.entry, false
+}
+
+// tab completes a name, or indents where there can be none.
+func (e *editor) tab() (edited entry) {
+	if e.completer == nil || strings.TrimSpace(e.entry.lineSoFar()) == "" {
+		return e.entry.insert("\t")
+	}
+	edited, e.menu = complete(e.completer, e.entry)
+	return edited
+}
+
 // apply gives the entry after a key, unless the key is readline's.
 func (e *editor) apply(key rune) (entry, bool) {
 	switch key {
@@ -214,6 +261,8 @@ func (e *editor) apply(key rune) (entry, bool) {
 	case keyNewline:
 		return e.entry.newline(), true
 	case readline.CharTab:
+		return e.tab(), true
+	case keyPastedTab:
 		return e.entry.insert("\t"), true
 	case '}', ')':
 		return e.entry.closeBracket(key), true
@@ -231,7 +280,7 @@ func (e *editor) apply(key rune) (entry, bool) {
 		}
 	case readline.CharTranspose: // readline moves past the end of a shorter text
 		return e.entry, len(e.entry.text) < 2
-	case keyNothing, 0x0f, 0x11, 0x16, 0x18, 0x1c, 0x1d, 0x1e, 0x1f: // unbound: readline would insert them
+	case keyNothing, keyBackTab, 0x0f, 0x11, 0x16, 0x18, 0x1c, 0x1d, 0x1e, 0x1f: // unbound: readline would insert them
 		return e.entry, true
 	}
 	return e.entry, false

@@ -14,6 +14,8 @@ const (
 	keyNothing rune = 0xFDD0 + iota
 	keyPaste
 	keyDelete // readline would take it for Ctrl-D, and quit on an empty line
+	keyPastedTab
+	keyBackTab
 	keyNewline
 )
 
@@ -34,8 +36,8 @@ var sequences = map[string]string{
 	"f": escape + "f", "[1;5C": escape + "f", "[1;3C": escape + "f",
 	"b": escape + "b", "[1;5D": escape + "b", "[1;3D": escape + "b",
 	"d": escape + "d", "\x7f": escape + "\x7f",
-	"[3~": string(keyDelete),
-	"\r":  string(keyNewline), "\n": string(keyNewline),
+	"[3~": string(keyDelete), "[Z": string(keyBackTab),
+	"\r": string(keyNewline), "\n": string(keyNewline),
 	"\x03": "\x03", // Ctrl-C works even after a stray Escape
 }
 
@@ -48,6 +50,8 @@ const (
 // that was typed ahead for a cell.
 type keys struct {
 	next    func() (byte, error)
+	waiting func() bool // next would return at once
+	ahead   []byte      // read from next, to see what follows a tab
 	pastes  chan string // the text of each keyPaste, which would be slow as keys and would trigger them
 	pending string
 	closed  atomic.Bool // the terminal has gone
@@ -79,6 +83,8 @@ func (k *keys) readKey() (string, error) {
 		}
 		k.pastes <- strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimSuffix(text, pasteEnd))
 		return string(keyPaste), nil
+	case key == "\t" && k.textFollows():
+		return string(keyPastedTab), nil
 	case strings.HasPrefix(key, escape):
 		if known, ok := sequences[strings.TrimLeft(key, escape)]; ok {
 			return known, nil
@@ -90,6 +96,31 @@ func (k *keys) readKey() (string, error) {
 		return string(utf8.RuneError), nil
 	}
 	return key, nil
+}
+
+// textFollows reports whether text came along with the tab just read, which is how a paste looks on a
+// terminal that doesn't bracket it.
+func (k *keys) textFollows() bool {
+	for len(k.ahead) == 0 || k.ahead[len(k.ahead)-1] == '\t' {
+		if !k.waiting() {
+			return false
+		}
+		b, err := k.next()
+		if err != nil {
+			return false // the next read meets it again
+		}
+		k.ahead = append(k.ahead, b)
+	}
+	last := k.ahead[len(k.ahead)-1]
+	return last >= ' ' && last != readline.CharBackspace
+}
+
+func (k *keys) nextByte() (b byte, err error) {
+	if len(k.ahead) == 0 {
+		return k.next()
+	}
+	b, k.ahead = k.ahead[0], k.ahead[1:]
+	return b, nil
 }
 
 // endsKey reports whether key is a whole character or escape sequence.
@@ -108,7 +139,7 @@ func endsKey(key []byte) bool {
 func (k *keys) readUntil(done func([]byte) bool) (string, error) {
 	var text []byte
 	for len(text) == 0 || !done(text) {
-		b, err := k.next()
+		b, err := k.nextByte()
 		if err != nil {
 			return "", err
 		}

@@ -18,16 +18,17 @@ import (
 func runPiped(ctx context.Context, runner kernel.Runner) (status int, err error) {
 	out := &pipedOutput{output: output{func(write func()) { write() }}}
 	runner.Attach(out)
-	input := plainReader{runner.IsComplete, io.Discard}
+	shortcuts := newShortcuts(runner, out)
+	input := plainReader{orQuestion(runner.IsComplete), io.Discard}
 	for number := 1; ; {
 		source, err := input.read("")
-		if errors.Is(err, io.EOF) || isExit(source) {
+		if errors.Is(err, io.EOF) || shortcuts.quits(source) {
 			return int(out.status.Load()), nil
 		}
 		if err != nil {
 			return 1, err
 		}
-		if !hasCode(source) {
+		if source = shortcuts.expand(source); !hasCode(source) {
 			continue
 		}
 		if firstToken(source) == token.PACKAGE { // a whole program

@@ -16,6 +16,7 @@ const tabWidth = 4
 // a wide character.
 type screen struct {
 	file      *os.File
+	colour    bool
 	cursorRow int // how far the cursor is below the first row drawn
 }
 
@@ -43,34 +44,35 @@ func (s *screen) erasure() string {
 	return "\r" + escape + "[K" + move(up, 'A') + escape + "[K " + escape + "[J\r"
 }
 
-// draw shows as much of an entry as fits around its cursor, and a footer below it if there is one.
-func (s *screen) draw(prompt string, e entry, footer string) {
-	columns, height := s.size()
-	rows, row, column := layOut(prompt, e, columns)
-	if footer != "" {
-		footerRows, _, _ := layOut("", entry{text: []rune(footer)}, columns)
-		rows = append(rows, footerRows...)
+func (s *screen) styles(text []rune) []style {
+	if !s.colour {
+		return nil
 	}
+	return highlight(text)
+}
+
+// draw shows as much of an entry as fits around its cursor, above the rows of a footer.
+func (s *screen) draw(prompt string, e entry, footer []string) {
+	columns, height := s.size()
+	footer = footer[:min(len(footer), height-1)]
+	height -= len(footer)
+	rows, row, column := layOut(prompt, e, s.styles(e.text), columns)
 	first := max(0, min(row-height/2, len(rows)-height))
-	rows, row = rows[first:min(len(rows), first+height)], row-first
+	rows, row = append(rows[first:min(len(rows), first+height)], footer...), row-first
 	drawing := s.erasure() + strings.Join(rows, "\r\n")
-	if e.cursor < len(e.text) || footer != "" {
+	if e.cursor < len(e.text) || len(footer) > 0 {
 		drawing += move(len(rows)-1-row, 'A') + "\r" + move(column, 'C')
 	}
 	s.write(drawing)
 	s.cursorRow = row
 }
 
-// commit shows all of an entry for the last time, and moves below it.
-func (s *screen) commit(prompt, text string) {
-	var lines []string
-	for line := range strings.SplitSeq(text, "\n") {
-		// The terminal wraps them, so that they copy and resize as whole lines.
-		rows, _, _ := layOut(prompt, entry{text: []rune(line)}, 1<<30)
-		lines = append(lines, rows...)
-		prompt = continuation(prompt)
-	}
-	s.write(s.erasure() + strings.Join(lines, "\r\n") + "\r\n")
+// commit shows all of an entry for the last time, with a mark after it, and moves below it.
+func (s *screen) commit(prompt, text, mark string) {
+	e := entry{text: []rune(text)}
+	// The terminal wraps them, so that they copy and resize as whole lines.
+	lines, _, _ := layOut(prompt, e, s.styles(e.text), 1<<30)
+	s.write(s.erasure() + strings.Join(lines, "\r\n") + mark + "\r\n")
 }
 
 func move(n int, direction byte) string {
@@ -84,37 +86,52 @@ func move(n int, direction byte) string {
 func continuation(prompt string) string { return fmt.Sprintf("%*s", len(prompt), "... ") }
 
 // layOut breaks an entry into rows, and finds its cursor among them. It leaves the last column empty,
-// where terminals differ in what they do.
-func layOut(prompt string, e entry, columns int) (rows []string, cursorRow, cursorColumn int) {
+// where terminals differ in what they do. Each row ends its own styles, of which there may be none.
+func layOut(prompt string, e entry, styles []style, columns int) (rows []string, cursorRow, cursorColumn int) {
 	var row strings.Builder
-	column := 0
+	column, current := 0, plain
+	restyle := func(next style) {
+		if next == current {
+			return
+		}
+		if current != plain {
+			row.WriteString(endStyle)
+		}
+		row.WriteString(string(next))
+		current = next
+	}
 	endRow := func() {
+		restyle(plain)
 		rows = append(rows, row.String())
 		row.Reset()
 		column = 0
 	}
-	put := func(r rune) (atRow, atColumn int) {
+	put := func(r rune, look style) (atRow, atColumn int) {
 		shown, cells := appearance(r)
 		if column+cells >= columns && column > 0 {
 			endRow()
 		}
+		restyle(look)
 		row.WriteString(shown)
 		column += cells
 		return len(rows), column - cells
 	}
 	putAll := func(text string) {
 		for _, r := range text {
-			put(r)
+			put(r, plain)
 		}
 	}
 	putAll(prompt)
 	for i, r := range e.text {
 		atRow, atColumn := len(rows), column
-		if r == '\n' {
+		switch {
+		case r == '\n':
 			endRow()
 			putAll(continuation(prompt))
-		} else {
-			atRow, atColumn = put(r)
+		case styles == nil:
+			atRow, atColumn = put(r, plain)
+		default:
+			atRow, atColumn = put(r, styles[i])
 		}
 		if i == e.cursor {
 			cursorRow, cursorColumn = atRow, atColumn

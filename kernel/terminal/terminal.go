@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 	"time"
 
@@ -39,9 +38,9 @@ func Run(ctx context.Context, runner kernel.Runner, options Options) (status int
 	if !term.IsTerminal(syscall.Stdout) {
 		display = os.Stderr
 	}
-	var input entryReader = plainReader{runner.IsComplete, display}
+	var input entryReader = plainReader{orQuestion(runner.IsComplete), display}
 	if term.IsTerminal(int(display.Fd())) && os.Getenv("TERM") != "dumb" {
-		if input, err = newEditor(display, runner.IsComplete, options.HistoryFile); err != nil {
+		if input, err = newEditor(display, runner, options.HistoryFile); err != nil {
 			return 1, err
 		}
 	}
@@ -62,17 +61,18 @@ type entryReader interface {
 func converse(ctx context.Context, runner kernel.Runner, input entryReader) error {
 	out := output{input.interject}
 	runner.Attach(out)
+	shortcuts := newShortcuts(runner, out)
 	stdin, restore := reopenStdin()
 	defer restore()
 	for number := 1; ; {
 		source, err := input.read(fmt.Sprintf("[%d]> ", number))
-		if errors.Is(err, io.EOF) || isExit(source) {
+		if errors.Is(err, io.EOF) || shortcuts.quits(source) {
 			return nil
 		}
 		if err != nil {
 			return err
 		}
-		if !hasCode(source) {
+		if source = shortcuts.expand(source); !hasCode(source) {
 			continue
 		}
 		cellCtx, stop := signal.NotifyContext(ctx, os.Interrupt)
@@ -121,11 +121,6 @@ func runReading(ctx context.Context, runner kernel.Runner, cell kernel.Cell, std
 
 func numbered(number int, source string) kernel.Cell {
 	return kernel.Cell{Name: fmt.Sprintf("cell %d", number), Source: source, ShowResult: true}
-}
-
-func isExit(source string) bool {
-	word := strings.TrimSuffix(strings.TrimSpace(source), "()")
-	return word == "exit" || word == "quit"
 }
 
 // output prints results and warnings on the process's standard streams.

@@ -13,16 +13,20 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/creack/pty"
 	"pgregory.net/rapid"
 
 	"github.com/gorepl/gorepl/internal/testenv/ptytest"
-	"github.com/gorepl/gorepl/kernel/internal/fake"
 )
 
 // The REPL uses its process's standard streams, so each test runs this binary again as one.
 func TestMain(m *testing.M) {
 	if history, ok := os.LookupEnv("TEST_HISTORY"); ok {
-		status, err := Run(context.Background(), &fake.Runner{}, Options{Banner: "hello", HistoryFile: history})
+		var size pty.Winsize
+		if _, err := fmt.Sscanf(os.Getenv("TEST_WINDOW"), "%dx%d", &size.Cols, &size.Rows); err == nil {
+			_ = pty.Setsize(os.Stdin, &size)
+		}
+		status, err := Run(context.Background(), &completingRunner{}, Options{Banner: "hello", HistoryFile: history})
 		if err != nil {
 			fmt.Fprintln(os.Stderr, err)
 		}
@@ -114,10 +118,18 @@ func TestWarningKeepsTheEntry(t *testing.T) {
 	terminal.Expect("[2]> half")
 }
 
+func TestCursorOverWideCharacters(t *testing.T) {
+	terminal := start(t, "", "TEST_WINDOW=11x24")
+	terminal.Type("世界世界" + left)
+	terminal.Expect("[1]> 世界\r\r\n世界\r\x1b[2C")
+	terminal.Type(left + left)
+	terminal.Expect("世界\x1b[1A\r\x1b[7C")
+}
+
 func TestDumbTerminal(t *testing.T) {
 	terminal := start(t, "", "TERM=dumb")
-	terminal.Type("a {\r}\r")
-	if seen := terminal.Expect(`cell 1="a {\n}"`); strings.Contains(seen, "\x1b") {
+	terminal.Type("?alpha\rif {\r}\r")
+	if seen := terminal.Expect("about alpha") + terminal.Expect(`cell 1="if {\n}"`); strings.Contains(seen, "\x1b") {
 		t.Errorf("an escape sequence in %q", seen)
 	}
 }
@@ -133,6 +145,15 @@ func TestHistorySurvives(t *testing.T) {
 	second := start(t, file)
 	second.Type(up + "\r")
 	second.Expect(`cell 1="f {\n\tx\n}"`)
+	second.Expect("[2]> ")
+	second.Type("later\rexit\r")
+	second.ExpectExit(0)
+
+	third := start(t, file)
+	third.Type("\x12f {?")
+	third.Expect("search: f {?  (not found)")
+	third.Type("\x7f\r")
+	third.Expect(`cell 1="f {\n\tx\n}"`)
 }
 
 func TestHistoryIsCutBack(t *testing.T) {
@@ -160,6 +181,10 @@ func TestPiped(t *testing.T) {
 		{"\ufeffa\r\n\r\n// c\r\nf {\r\n\tb\r\n}", `cell 1="a"` + "\n" + `cell 2="f {\n\tb\n}"` + "\n", "", 0},
 		{"scan\nword\nx\n", "scanned \"word\", <nil>\ncell 2=\"x\"\n", "", 0},
 		{"panic oh\nx\n", "cell 2=\"x\"\n", "panic: oh\n\tstack\n", 1},
+		{"alp\t\nalp\tx\n", `cell 1="alp\t"` + "\n" + `cell 2="alp\tx"` + "\n", "", 0},
+		{"?alpha\nalpha?\nhelp\n?\nquit()\nx\n", "about alpha\nabout alpha\ncell 1=\"help()\"\ncell 2=\"help()\"\n", "", 0},
+		{"?nothing\n", "", "No documentation for \"nothing\". help() lists the builtins.\n", 1},
+		{"exit := 1\nexit\n", "cell 1=\"exit := 1\"\ncell 2=\"exit\"\n", "", 0},
 		{"cut {\n", `cell 1="cut {\n"` + "\n", "", 0},
 		{"package main\na\nb\n", `cell 1="package main\na\nb\n"` + "\n", "", 0},
 	} {
@@ -200,7 +225,7 @@ func TestLayOut(t *testing.T) {
 		{"a\n\tb", 3, `["[1]> a" " ...     b"] 1 9`},
 		{"e\u0301\x1b", 3, "[\"[1]> e\u0301^[\"] 0 8"},
 	} {
-		rows, row, column := layOut("[1]> ", entry{[]rune(c.text), c.cursor}, 11)
+		rows, row, column := layOut("[1]> ", entry{[]rune(c.text), c.cursor}, nil, 11)
 		if got := fmt.Sprintf("%q %d %d", rows, row, column); got != c.want {
 			t.Errorf("%q: got %s, want %s", c.text, got, c.want)
 		}
@@ -210,10 +235,11 @@ func TestLayOut(t *testing.T) {
 // Whatever the terminal sends, readline must never get a NUL, which ends it, or an escape sequence that
 // it would wait for the rest of.
 func TestAnyBytesGiveWholeKeys(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"\x00", "\x1b", "[", "O", "3", "~", ";", "f", "\xe4", "\xb8", "\r", pasteStart, pasteEnd})
+	pieces := rapid.SampledFrom([]string{"\x00", "\x1b", "[", "O", "3", "~", ";", "f", "\xe4", "\xb8", "\r", "\t", pasteStart, pasteEnd})
 	rapid.Check(t, func(t *rapid.T) {
 		input := strings.Join(rapid.SliceOf(pieces).Draw(t, "input"), "")
-		k := &keys{next: strings.NewReader(input).ReadByte, pastes: make(chan string, len(input))}
+		reader := strings.NewReader(input)
+		k := &keys{next: reader.ReadByte, waiting: func() bool { return reader.Len() > 0 }, pastes: make(chan string, len(input))}
 		for {
 			key, err := k.readKey()
 			if errors.Is(err, io.EOF) {
