@@ -21,6 +21,7 @@ import (
 	"github.com/go-zeromq/zmq4"
 	"github.com/go-zeromq/zmq4/security/null"
 
+	"github.com/gorepl/gorepl/kernel"
 	"github.com/gorepl/gorepl/kernel/internal/fake"
 )
 
@@ -32,7 +33,7 @@ const (
 // A kernel takes over its process's standard streams, so each test runs this binary again as one.
 func TestMain(m *testing.M) {
 	if file := os.Getenv("TEST_CONNECTION_FILE"); file != "" {
-		if err := Serve(context.Background(), file, &fake.Runner{}, "v1.2.3"); err != nil {
+		if err := serveTest(file); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}
@@ -41,6 +42,26 @@ func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // so that a failure repeats
 	os.Exit(m.Run())
 }
+
+func serveTest(connectionFile string) (err error) {
+	var runner kernel.Runner = &fake.Runner{}
+	if os.Getenv("TEST_INTERPRETER") != "" {
+		if runner, err = kernel.NewSession(); err != nil {
+			return err
+		}
+	}
+	return Serve(context.Background(), connectionFile, runner, "v1.2.3")
+}
+
+// option changes how a kernel is launched.
+type option func(*exec.Cmd)
+
+func withEnv(setting string) option {
+	return func(cmd *exec.Cmd) { cmd.Env = append(cmd.Env, setting) }
+}
+
+// interpreted gives a kernel that runs Go, in place of the fake's commands.
+var interpreted = withEnv("TEST_INTERPRETER=1")
 
 func ok(t *testing.T, err error) {
 	t.Helper()
@@ -66,7 +87,7 @@ type testKernel struct {
 }
 
 // launch starts a kernel on Unix sockets, whose names no other test can take first.
-func launch(t *testing.T, env ...string) *testKernel {
+func launch(t *testing.T, options ...option) *testKernel {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "kernel") // t.TempDir is too long for a socket's path
 	ok(t, err)
@@ -74,10 +95,10 @@ func launch(t *testing.T, env ...string) *testKernel {
 	return launchOn(t, connection{
 		Transport: "ipc", IP: filepath.Join(dir, "k"),
 		ShellPort: 1, ControlPort: 2, StdinPort: 3, IOPubPort: 4, HeartbeatPort: 5,
-	}, env...)
+	}, options...)
 }
 
-func launchOn(t *testing.T, conn connection, env ...string) *testKernel {
+func launchOn(t *testing.T, conn connection, options ...option) *testKernel {
 	t.Helper()
 	conn.Key, conn.SignatureScheme = testKey, "hmac-sha256"
 	data, err := json.Marshal(conn)
@@ -85,7 +106,10 @@ func launchOn(t *testing.T, conn connection, env ...string) *testKernel {
 	file := filepath.Join(t.TempDir(), "connection.json")
 	ok(t, os.WriteFile(file, data, 0o600))
 	cmd := exec.Command(os.Args[0])
-	cmd.Env = append(env, "TEST_CONNECTION_FILE="+file, "GORACE=halt_on_error=1 atexit_sleep_ms=0")
+	cmd.Env = []string{"TEST_CONNECTION_FILE=" + file, "GORACE=halt_on_error=1 atexit_sleep_ms=0", "GOREPL_DEVICE=cpu"}
+	for _, apply := range options {
+		apply(cmd)
+	}
 	var log strings.Builder
 	cmd.Stderr = &log
 	ok(t, cmd.Start())
@@ -102,10 +126,10 @@ func launchOn(t *testing.T, conn connection, env ...string) *testKernel {
 	return k
 }
 
-func start(t *testing.T) *testKernel {
+func start(t *testing.T, options ...option) *testKernel {
 	t.Helper()
 	t.Parallel()
-	k := launch(t)
+	k := launch(t, options...)
 	k.iopub = k.subscribe()
 	return k
 }
@@ -149,6 +173,13 @@ func (k *testKernel) control() *channel { return k.open(k.conn.ControlPort, zmq4
 
 func (k *testKernel) submit(code string) string {
 	return k.shell.send("execute_request", object{"code": code})
+}
+
+// ask gives the content of the reply to a request.
+func (k *testKernel) ask(kind string, content object) object {
+	k.t.Helper()
+	k.shell.send(kind+"_request", content)
+	return k.shell.receive().Content
 }
 
 // run gives a cell's reply and its output.

@@ -24,6 +24,8 @@ type executeOptions struct {
 	StoreHistory bool   `json:"store_history"`
 	AllowStdin   bool   `json:"allow_stdin"`
 	StopOnError  bool   `json:"stop_on_error"`
+
+	UserExpressions map[string]string `json:"user_expressions"`
 }
 
 // execution is a cell that is running or has run.
@@ -32,6 +34,7 @@ type execution struct {
 	count     int
 	silent    bool
 	interrupt context.CancelFunc
+	result    kernel.Display // the shell's goroutine owns it
 }
 
 // execute runs a cell. If it fails, the cells queued behind it are aborted.
@@ -42,23 +45,34 @@ func (s *server) execute(ctx context.Context, r *request) {
 		return
 	}
 	name := "unnumbered cell"
-	if options.StoreHistory && !options.Silent {
+	numbered := options.StoreHistory && !options.Silent
+	if numbered {
 		s.count++
 		name = fmt.Sprintf("cell %d", s.count)
 	}
 	ctx, interrupt := context.WithCancel(ctx)
 	defer interrupt()
 	s.streams.flush()
+	cell := &execution{request: r, count: s.count, silent: options.Silent, interrupt: interrupt}
 	// A client may interrupt as soon as it sees the kernel busy.
-	s.cell.Store(&execution{request: r, count: s.count, silent: options.Silent, interrupt: interrupt})
+	previous := s.cell.Swap(cell)
 	s.publishStatus("busy", r)
 	if !options.Silent {
 		s.publish("execute_input", r, object{"code": options.Code, "execution_count": s.count})
 	}
 	err := s.run(ctx, r, options, name)
+	if numbered {
+		s.history.add(entry{number: s.count, source: options.Code, result: cell.result.Text})
+	}
+	reply := object{"status": "ok", "payload": []any{}}
+	if err == nil {
+		reply["user_expressions"] = s.evaluate(ctx, options.UserExpressions)
+	}
 	s.streams.flush()
+	if options.Silent {
+		s.cell.Store(previous) // no one would see what goroutines show from now on
+	}
 
-	reply := object{"status": "ok", "user_expressions": object{}, "payload": []any{}}
 	var queued []*request
 	if err != nil {
 		reply = describe(err)

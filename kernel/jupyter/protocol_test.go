@@ -60,13 +60,15 @@ func TestQueries(t *testing.T) {
 	}{
 		{"kernel_info", object{}, "protocol_version", "5.4"},
 		{"kernel_info", object{}, "implementation_version", "v1.2.3"},
+		{"kernel_info", object{}, "supported_encryption", "<nil>"},
 		{"is_complete", object{"code": "if x {"}, "status", "incomplete"},
 		{"is_complete", object{"code": "if x {}"}, "status", "complete"},
 		{"is_complete", object{"code": 7}, "status", "error"},
 		{"execute", object{"code": 7}, "status", "error"},
 		{"complete", object{"code": "ab", "cursor_pos": 2}, "cursor_start", "2"},
 		{"inspect", object{"code": "ab", "cursor_pos": 2}, "found", "false"},
-		{"history", object{}, "history", "[]"},
+		{"history", object{"hist_access_type": "tail"}, "history", "[]"},
+		{"history", object{}, "status", "error"},
 		{"comm_info", object{}, "comms", "map[]"},
 		{"debug", object{}, "status", "error"},
 	} {
@@ -218,7 +220,7 @@ func TestEndsWithItsLauncher(t *testing.T) {
 	t.Parallel()
 	launcher := exec.Command("sleep", "60")
 	ok(t, launcher.Start())
-	k := launch(t, fmt.Sprint("JPY_PARENT_PID=", launcher.Process.Pid))
+	k := launch(t, withEnv(fmt.Sprint("JPY_PARENT_PID=", launcher.Process.Pid)))
 	k.iopub = k.subscribe()
 	k.stillWorks()
 	ok(t, launcher.Process.Kill())

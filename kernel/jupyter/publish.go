@@ -48,15 +48,14 @@ type output struct{ *server }
 
 func (o output) Show(d kernel.Display) {
 	cell := o.cell.Load()
+	if d.Result {
+		cell.result = d
+	}
 	if cell.silent {
 		return
 	}
 	o.streams.flush()
-	data := object{"text/plain": d.Text}
-	if d.HTML != "" {
-		data["text/html"] = d.HTML
-	}
-	content := object{"data": data, "metadata": object{}}
+	content := object{"data": bundle(d), "metadata": object{}}
 	if d.Result {
 		content["execution_count"] = cell.count
 		o.publish("execute_result", cell.request, content)
@@ -64,6 +63,15 @@ func (o output) Show(d kernel.Display) {
 	}
 	content["transient"] = object{}
 	o.publishOutput("display_data", content)
+}
+
+// bundle gives a display by media type.
+func bundle(d kernel.Display) object {
+	data := object{"text/plain": d.Text}
+	if d.HTML != "" {
+		data["text/html"] = d.HTML
+	}
+	return data
 }
 
 func (o output) Warn(err error) {

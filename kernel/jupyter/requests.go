@@ -9,30 +9,19 @@ import (
 // query is the content of any request that runs no code.
 type query struct {
 	Code      string `json:"code"`
-	CursorPos int    `json:"cursor_pos"`
+	CursorPos *int   `json:"cursor_pos"`
 	Restart   bool   `json:"restart"`
+	historyQuery
 }
 
 // answers gives the reply to each request that runs no code, by message type.
 var answers = map[string]func(*server, query) object{
 	"kernel_info_request": (*server).kernelInfo,
-	"is_complete_request": func(s *server, q query) object {
-		if s.runner.IsComplete(q.Code) {
-			return object{"status": "complete"}
-		}
-		return object{"status": "incomplete", "indent": "\t"}
-	},
-	"complete_request": func(_ *server, q query) object {
-		return object{
-			"status": "ok", "matches": []string{}, "metadata": object{},
-			"cursor_start": q.CursorPos, "cursor_end": q.CursorPos,
-		}
-	},
-	"inspect_request": func(*server, query) object {
-		return object{"status": "ok", "found": false, "data": object{}, "metadata": object{}}
-	},
-	"history_request":   func(*server, query) object { return object{"status": "ok", "history": []any{}} },
-	"comm_info_request": func(*server, query) object { return object{"status": "ok", "comms": object{}} },
+	"is_complete_request": (*server).isComplete,
+	"complete_request":    (*server).complete,
+	"inspect_request":     (*server).inspect,
+	"history_request":     (*server).recall,
+	"comm_info_request":   func(*server, query) object { return object{"status": "ok", "comms": object{}} },
 	"interrupt_request": func(s *server, _ query) object {
 		s.cell.Load().interrupt()
 		return object{"status": "ok"}

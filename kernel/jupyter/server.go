@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/go-zeromq/zmq4"
+	"golang.org/x/sys/unix"
 
 	"github.com/gorepl/gorepl/kernel"
 )
@@ -46,11 +47,13 @@ type server struct {
 	processStdin *os.File
 	cell         atomic.Pointer[execution] // the latest, to which output belongs
 	count        int                       // of cells in the history; the shell's goroutine owns it
+	history      history
 }
 
 // Serve runs a kernel on the sockets that a Jupyter connection file names, until a client shuts it down,
 // its launcher dies or ctx ends. Meanwhile it takes over SIGINT and the process's standard input, output
-// and error. version is gorepl's own, for clients to show.
+// and error. If the process leads a session, as Jupyter's kernels do, Serve ends by sending SIGTERM to the
+// rest of its group. version is gorepl's own, for clients to show.
 func Serve(ctx context.Context, connectionFile string, runner kernel.Runner, version string) error {
 	conn, err := readConnection(connectionFile)
 	if err != nil {
@@ -100,6 +103,7 @@ func Serve(ctx context.Context, connectionFile string, runner kernel.Runner, ver
 	}
 	go s.watchLauncher(ctx)
 	s.serve(ctx, interrupts)
+	endChildren()
 	return nil
 }
 
@@ -190,6 +194,15 @@ func (s *server) serve(ctx context.Context, interrupts <-chan os.Signal) {
 	select {
 	case <-shellDone:
 	case <-time.After(cellWait):
+	}
+}
+
+// endChildren stops the programs that cells started. Only a session's leader knows that its process
+// group holds nothing else.
+func endChildren() {
+	if leader, err := unix.Getsid(0); err == nil && leader == os.Getpid() {
+		signal.Ignore(syscall.SIGTERM)
+		_ = syscall.Kill(0, syscall.SIGTERM)
 	}
 }
 

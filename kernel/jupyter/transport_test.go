@@ -3,11 +3,13 @@ package jupyter
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-zeromq/zmq4"
 	"pgregory.net/rapid"
@@ -49,6 +51,36 @@ func TestStalledSubscriber(t *testing.T) {
 	equal(t, "what the healthy subscriber got", strings.Count(k.iopub.transcript(id), "x"), 12<<20)
 	// transcript returns only if the idle status wasn't dropped.
 	equal(t, "the number of notices", strings.Count(stalled.transcript(id), droppedNotice), 1)
+}
+
+func TestStalledSubscriberCostsAnotherNoMessage(t *testing.T) {
+	k := start(t)
+	messages := 200_000
+	if testing.Short() {
+		messages = 20_000 // still more than a peer's queue holds
+	}
+	k.subscribe()
+	for _, c := range []*channel{k.shell, k.iopub} {
+		ok(t, c.raw.SetDeadline(time.Now().Add(10*patience)))
+	}
+	k.submit(fmt.Sprint("shows ", messages))
+	k.iopub.await("execute_input")
+	for i := range messages {
+		if m := k.iopub.receive(); m.Kind != "display_data" || m.Content["data"].(object)["text/plain"] != fmt.Sprint(i) {
+			t.Fatalf("message %d is %v", i, m)
+		}
+	}
+	equal(t, "the last status", k.iopub.receive().Content["execution_state"], any("idle"))
+}
+
+func TestSilentConnectionIsClosed(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for the handshake's deadline")
+	}
+	k := start(t)
+	_, err := io.ReadAll(k.dial(k.conn.ShellPort))
+	ok(t, err)
+	k.stillWorks()
 }
 
 func TestClientThatReadsNoReplies(t *testing.T) {

@@ -67,6 +67,10 @@ func (r *Runner) do(ctx context.Context, command, argument string) (err error) {
 		}
 	case "show":
 		r.out.Show(kernel.Display{Text: argument})
+	case "shows":
+		for i := range n {
+			r.out.Show(kernel.Display{Text: strconv.Itoa(i)})
+		}
 	case "warn-later":
 		time.AfterFunc(200*time.Millisecond, func() { r.out.Warn(errors.New(argument)) })
 	case "sleep":
