@@ -92,6 +92,48 @@ file for go tool pprof:
 			function: memview.Snapshot,
 		},
 		{
+			name: "display", signature: "(v any)",
+			summary: "Show a value now, as if it ended the cell",
+			doc: `In Jupyter a tensor is a table, an image.Image is a picture and a report is drawn.
+Anything else is text, as everything is in a terminal.`,
+			function: s.display,
+		},
+		{
+			name: "plot", signature: "(series ...any)",
+			summary: "Draw slices or tensors as lines",
+			doc: `Each slice of numbers or tensor is a line, drawn against its indices, and a string
+labels the next one. NaN and infinities leave gaps.
+
+	plot("train", losses, "test", testLosses)`,
+			function: s.plot,
+		},
+		{
+			name: "imshow", signature: "(t any)",
+			summary: "Draw a tensor as an image",
+			doc: `Takes a tensor of shape H×W, C×H×W or H×W×C with 1, 3 or 4 channels, or an
+image.Image. Gray runs from the lowest value to the highest. Colours run from 0
+to 1, or to 255 if they are whole numbers, or else from the lowest to the highest.`,
+			function: s.imshow,
+		},
+		{
+			name: "progress", signature: "(i, n int, note ...any)",
+			summary: "Show a bar, with time left and memory in use",
+			doc: `Says that a loop is at step i of n, counted from 0 or from 1. Call it at every
+step: the bar is redrawn in place, about ten times a second.
+
+	for i := range 500 { progress(i, 500, "loss", opt.Step(loss)) }`,
+			function: s.progress,
+		},
+		{
+			name: "timeit", signature: "(f func()) time.Duration",
+			summary: "Give the median time of a call",
+			doc: `Calls f once to warm up, then for half a second and at least three times. Work
+that f queues on a GPU is waited for, and counted.
+
+	timeit(func() { x.MatMul(x) })`,
+			function: timeit,
+		},
+		{
 			name: "must", signature: "(values..., err error) values...",
 			summary: "Give the values before an error, or stop the cell with it",
 			doc: `Takes an error, or a call that returns one or two values and an error:

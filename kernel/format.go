@@ -22,7 +22,9 @@ const (
 // joinResults makes one result of the values of a final expression. Several are shown as text alone.
 func joinResults(values []Display) Display {
 	if len(values) == 1 {
-		return Display{Text: values[0].Text, HTML: values[0].HTML, Result: true}
+		result := values[0]
+		result.Result = true
+		return result
 	}
 	var lines []string
 	for _, value := range values {

@@ -2,11 +2,7 @@
 // happens around each cell. The terminal, Jupyter and batch files only carry text to and from it.
 package kernel
 
-import (
-	"context"
-	"fmt"
-	"os"
-)
+import "context"
 
 // A Runner runs cells for a front end. Session is one.
 type Runner interface {
@@ -39,21 +35,22 @@ type Output interface {
 	Warn(error)
 }
 
-// Console is the Output that prints displays on standard output and warnings on standard error.
-type Console struct{}
-
-// Show implements Output.
-func (Console) Show(d Display) { fmt.Println(d.Text) }
-
-// Warn implements Output.
-func (Console) Warn(err error) { fmt.Fprintln(os.Stderr, err) }
-
 // Display is a value, rendered. It keeps nothing of the value alive.
 type Display struct {
 	Text   string // without a final newline
 	HTML   string // the same for a front end that can show HTML; empty if Text says it as well
+	SVG    string // the same as a drawing, if it is one
+	PNG    []byte // the same as an image, if it is one
+	Bar    *Bar   // set if it is a progress bar
 	Result bool   // it is the value of the cell's final expression
 	Note   bool   // it is a remark of gorepl's own, to be shown dim
+}
+
+// Bar says how a Display of a progress bar relates to the others.
+type Bar struct {
+	ID     string // the same in every Display of one bar
+	Update bool   // it replaces an earlier one
+	Last   bool   // its loop or its cell has ended
 }
 
 // Kind says how a cell failed. Jupyter shows it as the name of the error.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/gorepl/gorepl/internal/backend"
 	"github.com/gorepl/gorepl/internal/history"
-	"github.com/gorepl/gorepl/internal/htmlview"
 	"github.com/gorepl/gorepl/interp"
 	_ "github.com/gorepl/gorepl/kernel/symbols" // lets cells import gorepl's packages
 	"github.com/gorepl/gorepl/tensor"
@@ -24,6 +23,7 @@ type Session struct {
 	interpreter *interp.Interpreter
 	builtins    []builtin
 	reporter    cellReporter
+	bar         progressBar
 
 	mu      sync.Mutex
 	out     Output
@@ -75,6 +75,7 @@ func (s *Session) Run(ctx context.Context, cell Cell) error {
 	err := s.interpreter.Run(ctx, interp.Cell{
 		Name: cell.Name, Line: cell.Line, Dir: cell.Dir, Source: cell.Source, ShowResult: cell.ShowResult,
 	})
+	s.bar.end(s.output())
 	s.mu.Lock()
 	results := s.results
 	s.results = nil
@@ -92,7 +93,7 @@ func (s *Session) Run(ctx context.Context, cell Cell) error {
 }
 
 func (s *Session) show(v any, final bool) {
-	display := Display{Text: s.render(v), HTML: htmlview.Render(v)}
+	display := s.present(v)
 	if !final {
 		s.output().Show(display)
 		return

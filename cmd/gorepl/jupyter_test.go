@@ -35,6 +35,7 @@ var wanted = map[string][]string{
 	"churn.ipynb":       {"2000 requests", "Trend: steady", "collections during the loop: 0"},
 	"triage.ipynb":      {"steady: ", "held: recorder.Outputs", "go-heap: ", "native: ", "100.0 MiB  recorder.Outputs"},
 	"lbfgs.ipynb":       {"bounded: ", "out of memory on", "plateau: "},
+	"training.ipynb":    {"float32[1024,2]", "300/300 in ", "+ test loss", "(image/svg+xml)", "(image/png)", "steady: "},
 	"warmup.ipynb":      {"12.1175", "steady: ", "5.9 MiB"},
 	"cuda_kernel.ipynb": {"[10. 12. 14. 16. 18.]", "499500", "kernel.cu(3): error", "not float64", "3000000000 does not fit", "[ 0  3  6  9 12]"},
 }

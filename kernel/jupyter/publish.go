@@ -61,8 +61,9 @@ func (o output) Show(d kernel.Display) {
 		o.publish("execute_result", cell.request, content)
 		return
 	}
-	content["transient"] = object{}
-	o.publishOutput("display_data", content)
+	kind, transient := displayMessage(d)
+	content["transient"] = transient
+	o.publishOutput(kind, content)
 }
 
 // bundle gives a display by media type.
