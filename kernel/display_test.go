@@ -47,7 +47,7 @@ func TestTensorsAreTables(t *testing.T) {
 		"tensor.Zeros(3, 0)":                                 {"float32[3,0]", "0 bytes"},
 		"display(memory_status())":                           {"<div"},
 	} {
-		expectIn(t, u.shown(source)[0].HTML, wanted...)
+		expectIn(t, strings.ReplaceAll(u.shown(source)[0].HTML, ` style="padding:2px 8px"`, ""), wanted...)
 	}
 	for source, want := range map[string]string{
 		"x := tensor.Ones(2); free(x); x": "freed at",

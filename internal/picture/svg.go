@@ -3,6 +3,7 @@ package picture
 import (
 	"fmt"
 	"html"
+	"math"
 	"strings"
 
 	"github.com/gorepl/gorepl/internal/htmlview"
@@ -29,6 +30,8 @@ func pen(i int) string {
 
 // SVG draws the plot in colours that suit a light or a dark page.
 func (p Plot) SVG() string {
+	margin := p.high/32 - p.low/32 // keeps the lines off the frame
+	p.low, p.high = max(p.low-margin, -math.MaxFloat64), min(p.high+margin, math.MaxFloat64)
 	var svg strings.Builder
 	levels, left := ticks(p.low, p.high, 0), 0.0
 	for _, v := range levels {
