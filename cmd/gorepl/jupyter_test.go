@@ -79,3 +79,8 @@ func TestJupyterClient(t *testing.T) {
 	t.Parallel()
 	withJupyter(t, nil, "testdata/test_client.py")
 }
+
+func TestJupyterKernelTest(t *testing.T) {
+	t.Parallel()
+	withJupyter(t, nil, "testdata/test_conformance.py")
+}

@@ -3,6 +3,8 @@
 import unittest
 
 from jupyter_client.manager import start_new_kernel
+from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell, new_notebook
 
 
 class KernelTest(unittest.TestCase):
@@ -62,6 +64,14 @@ class KernelTest(unittest.TestCase):
         self.assertTrue(shown == "".join(f"{i}\n" for i in range(200_000)))
         code = 'c := exec.Command("/bin/echo", "child"); c.Stdout = os.Stdout; c.Run()'
         self.assertEqual(self.run_cell(code)[1], "child\n")
+
+
+class NotebookTest(unittest.TestCase):
+    def test_output_arrives_whole(self):
+        notebook = new_notebook(cells=[new_code_cell("for i := range 200_000 { fmt.Println(i) }")])
+        NotebookClient(notebook, kernel_name="gorepl", timeout=120, iopub_timeout=120).execute()
+        shown = "".join(output.text for output in notebook.cells[0].outputs)
+        self.assertTrue(shown == "".join(f"{i}\n" for i in range(200_000)))
 
 
 if __name__ == "__main__":
