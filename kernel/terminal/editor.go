@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"strings"
 	"sync"
 	"syscall"
@@ -35,13 +36,16 @@ type editor struct {
 	edited *entry // what the key in hand makes of the entry, if that is the editor's doing
 	ending bool   // the key in hand ends the entry
 
-	mu      sync.Mutex
-	screen  screen
-	restore func() error // leaves raw mode; nil while a cell runs
-	prompt  string
-	entry   entry
-	search  []rune // what the history is searched for; nil when it isn't
-	menu    *menu  // nil when none is open
+	mu       sync.Mutex
+	screen   screen
+	restore  func() error // leaves raw mode; nil while a cell runs
+	prompt   string
+	entry    entry
+	search   []rune   // what the history is searched for; nil when it isn't
+	menu     *menu    // nil when none is open
+	past     []string // the history, oldest first
+	recall   *recall  // nil until Up or Down follows typed text
+	browsing bool     // the entry came from readline's history
 }
 
 func newEditor(display *os.File, runner kernel.Runner, history string) (*editor, error) {
@@ -72,6 +76,7 @@ func newEditor(display *os.File, runner kernel.Runner, history string) (*editor,
 		return e, err
 	}
 	entries, err := e.history.load()
+	e.past = entries
 	for _, entry := range entries {
 		_ = e.readline.SaveHistory(entry) // in memory only
 	}
@@ -88,8 +93,10 @@ func (e *editor) checkHistory(err error) {
 }
 
 func (e *editor) read(prompt string) (string, error) {
+	defer e.followWindow()()
 	e.mu.Lock()
 	e.prompt, e.entry, e.search = prompt, entry{}, nil
+	e.recall, e.browsing = nil, false
 	err := e.takeTerminal()
 	e.draw()
 	e.mu.Unlock()
@@ -108,6 +115,9 @@ func (e *editor) read(prompt string) (string, error) {
 	}
 	text = strings.TrimRight(text, " \t\n")
 	_ = e.readline.SaveHistory(text)
+	e.mu.Lock()
+	e.past = append(e.past, text)
+	e.mu.Unlock()
 	if text != "" && e.history != "" && exitWord(text) == "" {
 		e.checkHistory(e.history.add(text))
 	}
@@ -122,6 +132,23 @@ func (e *editor) interject(write func()) {
 	}
 	write()
 	e.draw()
+}
+
+// followWindow redraws whenever the window changes its size, until stop is called.
+func (e *editor) followWindow() (stop func()) {
+	resized := make(chan os.Signal, 1)
+	signal.Notify(resized, syscall.SIGWINCH)
+	go func() {
+		for range resized {
+			e.mu.Lock()
+			e.draw()
+			e.mu.Unlock()
+		}
+	}()
+	return func() {
+		signal.Stop(resized)
+		close(resized)
+	}
 }
 
 func (e *editor) takeTerminal() (err error) {
@@ -274,16 +301,31 @@ func (e *editor) apply(key rune) (entry, bool) {
 		if !e.entry.onFirstLine() {
 			return e.entry.up(), true
 		}
+		return e.stepBack(1)
 	case readline.CharNext:
 		if !e.entry.onLastLine() {
 			return e.entry.down(), true
 		}
+		return e.stepBack(-1)
 	case readline.CharTranspose: // readline moves past the end of a shorter text
 		return e.entry, len(e.entry.text) < 2
 	case keyNothing, keyBackTab, 0x0f, 0x11, 0x16, 0x18, 0x1c, 0x1d, 0x1e, 0x1f: // unbound: readline would insert them
 		return e.entry, true
 	}
 	return e.entry, false
+}
+
+// stepBack moves among the past entries that start with what was typed. With nothing typed, it leaves
+// the whole history to readline.
+func (e *editor) stepBack(by int) (entry, bool) {
+	text := string(e.entry.text)
+	if e.browsing = e.browsing || text == ""; e.browsing {
+		return e.entry, false
+	}
+	if e.recall == nil || e.recall.texts[e.recall.at] != text {
+		e.recall = newRecall(text, e.past)
+	}
+	return e.recall.step(by, e.entry), true
 }
 
 // edit has afterKey install an entry, and gives a harmless key to get there.
@@ -321,6 +363,7 @@ func (e *editor) afterKey(text []rune, cursor int, key rune) ([]rune, int, bool)
 	if edited {
 		e.entry, e.edited = *e.edited, nil
 	}
+	e.browsing = len(e.entry.text) > 0 && (e.browsing || e.search != nil)
 	if !inputPending() {
 		e.draw()
 	}

@@ -8,9 +8,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/creack/pty"
@@ -25,6 +27,7 @@ func TestMain(m *testing.M) {
 		var size pty.Winsize
 		if _, err := fmt.Sscanf(os.Getenv("TEST_WINDOW"), "%dx%d", &size.Cols, &size.Rows); err == nil {
 			_ = pty.Setsize(os.Stdin, &size)
+			halveWindowOn(syscall.SIGUSR1, size)
 		}
 		status, err := Run(context.Background(), &completingRunner{}, Options{Banner: "hello", HistoryFile: history})
 		if err != nil {
@@ -34,6 +37,17 @@ func TestMain(m *testing.M) {
 	}
 	_ = flag.Set("rapid.seed", "1") // so that a failure repeats
 	os.Exit(m.Run())
+}
+
+func halveWindowOn(request os.Signal, size pty.Winsize) {
+	requests := make(chan os.Signal, 1)
+	signal.Notify(requests, request)
+	window := os.Stdin
+	go func() {
+		<-requests
+		size.Cols /= 2
+		_ = pty.Setsize(window, &size)
+	}()
 }
 
 func repl(history string, env ...string) *exec.Cmd {
@@ -124,6 +138,40 @@ func TestCursorOverWideCharacters(t *testing.T) {
 	terminal.Expect("[1]> 世界\r\r\n世界\r\x1b[2C")
 	terminal.Type(left + left)
 	terminal.Expect("世界\x1b[1A\r\x1b[7C")
+}
+
+func TestResizeRedraws(t *testing.T) {
+	cmd := repl("", "TEST_WINDOW=20x24")
+	terminal := ptytest.Start(t, cmd)
+	terminal.Expect("[1]> ")
+	terminal.Type("abcdefgh")
+	terminal.Expect("[1]> abcdefgh")
+	if err := cmd.Process.Signal(syscall.SIGUSR1); err != nil {
+		t.Fatal(err)
+	}
+	terminal.Expect("[1]> abcd\r\r\nefgh")
+}
+
+func TestUpRecallsWhatStartsTheSame(t *testing.T) {
+	file := historyFile(filepath.Join(t.TempDir(), "history"))
+	if err := file.add("x.old", "x.new", "y", "x.new", "z"); err != nil {
+		t.Fatal(err)
+	}
+	terminal := start(t, string(file))
+	for i, c := range [][2]string{
+		{"x" + up + up + up, "x.old"},
+		{"x" + up, "x.old"},
+		{"x" + up + up + down + down + down + "!", "x!"},
+		{"none" + up, "none"},
+		{"x" + up + "\x7f." + up, "x.old"},
+		{up + up + up, "x!"},
+		{up + down + "z" + up, "z"},
+		{"\x12none" + up, "x!"},
+	} {
+		terminal.Type(c[0] + "\r")
+		terminal.Expect(fmt.Sprintf("cell %d=%q", i+1, c[1]))
+		terminal.Expect(fmt.Sprintf("[%d]> ", i+2))
+	}
 }
 
 func TestDumbTerminal(t *testing.T) {
