@@ -66,15 +66,6 @@ func (o output) Show(d kernel.Display) {
 	o.publishOutput(kind, content)
 }
 
-// bundle gives a display by media type.
-func bundle(d kernel.Display) object {
-	data := object{"text/plain": d.Text}
-	if d.HTML != "" {
-		data["text/html"] = d.HTML
-	}
-	return data
-}
-
 func (o output) Warn(err error) {
 	o.streams.flush()
 	o.publishStream("stderr", err.Error()+"\n")
