@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"image"
 	"os"
-	"reflect"
+	"runtime"
 	"slices"
 
 	"github.com/gorepl/gorepl/internal/htmlview"
@@ -35,11 +35,17 @@ func (s *Session) present(v any) Display {
 
 // asImage leaves out what has no pixels to show, and the shapes and colours that are images only formally.
 func asImage(v any) (image.Image, bool) {
+	defer func() {
+		// Bounds fails on a nil pointer, or on a struct that embeds one.
+		failure := recover()
+		if _, isRuntime := failure.(runtime.Error); failure != nil && !isRuntime {
+			panic(failure)
+		}
+	}()
 	switch img := v.(type) {
 	case image.Rectangle, *image.Rectangle, *image.Uniform:
 	case image.Image:
-		value := reflect.ValueOf(v)
-		return img, (value.Kind() != reflect.Pointer || !value.IsNil()) && !img.Bounds().Empty()
+		return img, !img.Bounds().Empty()
 	}
 	return nil, false
 }

@@ -54,6 +54,7 @@ func TestTensorsAreTables(t *testing.T) {
 		"display((*tensor.Tensor)(nil))":  "<nil>",
 		"display((*image.RGBA)(nil))":     "<nil>",
 		"image.Rect(0, 0, 2, 3)":          "(0,0)-(2,3)",
+		"struct{ image.Image }{}":         "{<nil>}",
 		`display("<b>")`:                  "<b>",
 	} {
 		if d := u.shown(source)[0]; d.HTML != "" || d.PNG != nil || !strings.Contains(d.Text, want) {

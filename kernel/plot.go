@@ -26,11 +26,11 @@ func linesOf(series []any) (lines []picture.Line, err error) {
 	}
 	for i := 0; i < len(series); i++ {
 		var line picture.Line
-		if label, ok := series[i].(string); ok {
+		if label := reflect.ValueOf(series[i]); label.Kind() == reflect.String {
 			if i++; i == len(series) || reflect.ValueOf(series[i]).Kind() == reflect.String {
-				return nil, fmt.Errorf("no series follows the label %.40q; a label goes before its series", label)
+				return nil, fmt.Errorf("no series follows the label %.40q; a label goes before its series", label.String())
 			}
-			line.Label = label
+			line.Label = label.String()
 		}
 		if line.Values, err = valuesOf(series[i]); err != nil {
 			return nil, fmt.Errorf("argument %d: %w", i+1, err)
