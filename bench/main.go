@@ -1,6 +1,9 @@
 // Bench prints gorepl's speed beside NumPy's, measured in one run with the same threads.
 //
 //	go run ./bench [-threads N] [-rounds N] [-only TEXT]
+//	go run ./bench -jupyter [-rounds N]
+//
+// With -jupyter it times the kernel beside ipykernel instead.
 package main
 
 import (
@@ -23,23 +26,28 @@ func main() {
 	threads := flag.Int("threads", cpu.Threads(), "threads for each side")
 	rounds := flag.Int("rounds", 3, "how often the sides take turns; each keeps its best time")
 	only := flag.String("only", "", "time only the work whose name contains this")
+	jupyter := flag.Bool("jupyter", false, "time the Jupyter kernel beside ipykernel instead")
 	flag.Parse()
 	log.SetFlags(0)
 	if *threads < 1 || *rounds < 1 || flag.NArg() > 0 {
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := run(os.Stdout, strconv.Itoa(*threads), *rounds, *only); err != nil {
+	if err := run(os.Stdout, strconv.Itoa(*threads), *rounds, *only, *jupyter); err != nil {
 		log.Fatal("bench: ", err)
 	}
 }
 
-func run(out io.Writer, threads string, rounds int, only string) error {
+func run(out io.Writer, threads string, rounds int, only string, jupyter bool) error {
 	root, err := output("go", "list", "-m", "-f", "{{.Dir}}")
 	if err != nil {
 		return err
 	}
-	python, err := findPython(root)
+	tools := "python"
+	if jupyter {
+		tools = "jupyter"
+	}
+	python, err := findPython(root, tools)
 	if err != nil {
 		return err
 	}
@@ -50,6 +58,13 @@ func run(out io.Writer, threads string, rounds int, only string) error {
 	defer func() { _ = os.RemoveAll(dir) }()
 	gorepl := filepath.Join(dir, "gorepl")
 	if _, err := output("go", "build", "-o", gorepl, filepath.Join(root, "cmd", "gorepl")); err != nil {
+		return err
+	}
+	if jupyter {
+		table, err := output(python, filepath.Join(root, "bench", "time_kernels.py"), gorepl, strconv.Itoa(rounds))
+		if err == nil {
+			_, err = fmt.Fprintln(out, table)
+		}
 		return err
 	}
 
@@ -83,8 +98,8 @@ func run(out io.Writer, threads string, rounds int, only string) error {
 	return err
 }
 
-// findPython gives the Python that scripts/install-tools makes, and installs it if need be.
-func findPython(root string) (string, error) {
+// findPython gives the Python of an environment that scripts/install-tools makes, and installs it if need be.
+func findPython(root, environment string) (string, error) {
 	tools := os.Getenv("GOREPL_TOOLS")
 	if tools == "" {
 		home, err := os.UserHomeDir()
@@ -93,11 +108,11 @@ func findPython(root string) (string, error) {
 		}
 		tools = filepath.Join(home, ".cache", "gorepl-tools")
 	}
-	python := filepath.Join(tools, "python", "bin", "python")
+	python := filepath.Join(tools, environment, "bin", "python")
 	if _, err := os.Stat(python); err == nil {
 		return python, nil
 	}
-	_, err := output(filepath.Join(root, "scripts", "install-tools"), "python")
+	_, err := output(filepath.Join(root, "scripts", "install-tools"), environment)
 	return python, err
 }
 
