@@ -1,0 +1,15 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/gorepl/gorepl/internal/testenv"
+)
+
+func TestJupyterLab(t *testing.T) {
+	skipIfShort(t)
+	const install = "apt-get install chromium chromium-driver"
+	browser, driver := testenv.Program(t, "chromium", install), testenv.Program(t, "chromedriver", install)
+	t.Parallel()
+	withJupyter(t, nil, "testdata/test_lab.py", browser, driver)
+}
