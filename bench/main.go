@@ -1,20 +1,18 @@
-// Bench prints gorepl's speed beside NumPy's, measured in one run with the same threads.
+// Bench prints gorepl's speed beside PyTorch's and NumPy's, measured in one run with the same threads.
 //
-//	go run ./bench [-threads N] [-rounds N] [-only TEXT]
+//	go run ./bench [-threads N] [-rounds N] [-only REGEXP] [-avx2] [-scaling]
 //	go run ./bench -jupyter [-rounds N]
-//
-// With -jupyter it times the kernel beside ipykernel instead.
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,32 +20,35 @@ import (
 	"github.com/gorepl/gorepl/internal/cpu"
 )
 
+var (
+	threads = flag.Int("threads", cpu.Threads(), "threads for each side")
+	rounds  = flag.Int("rounds", 3, "how often the sides take turns; each keeps its best time")
+	only    = flag.String("only", "", "time only the work whose name matches this regular expression")
+	avx2    = flag.Bool("avx2", false, "keep all three sides from using AVX-512")
+	scaling = flag.Bool("scaling", false, "compare the time per element at the usual size and at ten times that")
+	jupyter = flag.Bool("jupyter", false, "time the Jupyter kernel beside ipykernel instead")
+)
+
+// withoutAVX512 is how each library is told to do without.
+var withoutAVX512 = []string{
+	"GODEBUG=cpu.avx512f=off", "OPENBLAS_CORETYPE=Haswell", "NPY_DISABLE_CPU_FEATURES=X86_V4 AVX512_ICL AVX512_SPR",
+	"ATEN_CPU_CAPABILITY=avx2", "ONEDNN_MAX_CPU_ISA=AVX2", "MKL_ENABLE_INSTRUCTIONS=AVX2",
+}
+
 func main() {
-	threads := flag.Int("threads", cpu.Threads(), "threads for each side")
-	rounds := flag.Int("rounds", 3, "how often the sides take turns; each keeps its best time")
-	only := flag.String("only", "", "time only the work whose name contains this")
-	jupyter := flag.Bool("jupyter", false, "time the Jupyter kernel beside ipykernel instead")
 	flag.Parse()
 	log.SetFlags(0)
 	if *threads < 1 || *rounds < 1 || flag.NArg() > 0 {
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := run(os.Stdout, strconv.Itoa(*threads), *rounds, *only, *jupyter); err != nil {
+	if err := run(); err != nil {
 		log.Fatal("bench: ", err)
 	}
 }
 
-func run(out io.Writer, threads string, rounds int, only string, jupyter bool) error {
+func run() error {
 	root, err := output("go", "list", "-m", "-f", "{{.Dir}}")
-	if err != nil {
-		return err
-	}
-	tools := "python"
-	if jupyter {
-		tools = "jupyter"
-	}
-	python, err := findPython(root, tools)
 	if err != nil {
 		return err
 	}
@@ -56,46 +57,110 @@ func run(out io.Writer, threads string, rounds int, only string, jupyter bool) e
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	gorepl := filepath.Join(dir, "gorepl")
-	if _, err := output("go", "build", "-o", gorepl, filepath.Join(root, "cmd", "gorepl")); err != nil {
+	binary := filepath.Join(dir, "gorepl")
+	if _, err := output("go", "build", "-o", binary, filepath.Join(root, "cmd", "gorepl")); err != nil {
 		return err
 	}
-	if jupyter {
-		table, err := output(python, filepath.Join(root, "bench", "time_kernels.py"), gorepl, strconv.Itoa(rounds))
-		if err == nil {
-			_, err = fmt.Fprintln(out, table)
-		}
+	if *jupyter {
+		return compareKernels(root, binary)
+	}
+	return compareTensors(root, binary)
+}
+
+func compareKernels(root, binary string) error {
+	python, err := findPython(root, "jupyter")
+	if err != nil {
 		return err
+	}
+	table, err := output(python, filepath.Join(root, "bench", "time_kernels.py"), binary, strconv.Itoa(*rounds))
+	if err == nil {
+		fmt.Println(table)
+	}
+	return err
+}
+
+func compareTensors(root, binary string) error {
+	wanted, err := regexp.Compile(*only)
+	if err != nil {
+		return err
+	}
+	works, err := listWorks(root)
+	if err != nil {
+		return err
+	}
+	works = slices.DeleteFunc(works, func(w work) bool { return !wanted.MatchString(w.name) || *scaling && w.larger == nil })
+	start := work{name: "Start-up", target: 20}
+	timesStart := wanted.MatchString(start.name) && !*scaling
+	if len(works) == 0 && !timesStart {
+		return errors.New("no work has such a name")
 	}
 
-	peer := filepath.Join(root, "bench", "time_numpy.py")
-	about, err := output(python, peer, threads, "--describe")
+	n := strconv.Itoa(*threads)
+	about, err := output(binary, "doctor", "--device", "cpu", "--threads", n)
 	if err != nil {
 		return err
 	}
-	commands := [2][]string{
-		{gorepl, "run", "--device", "cpu", "--threads", threads, filepath.Join(root, "bench", "time_gorepl.go"), only},
-		{python, peer, threads, only},
+	fmt.Println(strings.Join(strings.SplitN(about, "\n", 3)[:2], "\n"))
+	timers, starts := [sides]timer{gorepl: interpreter{binary, n}}, [sides][]string{gorepl: {binary, "-e", "1"}}
+	for _, p := range []struct {
+		side           side
+		tools, library string
+	}{{pytorch, "torch", "torch"}, {numpy, "python", "numpy"}} {
+		python, err := findPython(root, p.tools)
+		if err != nil {
+			return err
+		}
+		running, err := startPeer(python, root, p.library, n)
+		if err != nil {
+			return err
+		}
+		defer running.stop()
+		fmt.Println(running.about)
+		timers[p.side], starts[p.side] = running, []string{python, "-c", "import " + p.library}
 	}
-	var best [2][]timing
-	for range rounds {
-		for side, command := range commands {
-			text, err := output(command...)
-			if err != nil {
-				return err
-			}
-			if best[side], err = keepBest(best[side], text); err != nil {
-				return err
-			}
+
+	if *scaling {
+		return printScaling(works, timers)
+	}
+	if err := printComparison(works, timers); err != nil || !timesStart {
+		return err
+	}
+	var best timings
+	for _, s := range []side{gorepl, pytorch} {
+		if best[s], err = startUp(starts[s]...); err != nil {
+			return err
 		}
 	}
-	table, err := compare(best[0], best[1])
-	if err != nil {
-		return err
+	fmt.Println(comparisonRow(start, best))
+	return nil
+}
+
+func printComparison(works []work, timers [sides]timer) error {
+	fmt.Println("\n" + comparisonHead)
+	for _, w := range works {
+		best, err := measure(w, timers, *rounds)
+		if err != nil {
+			return err
+		}
+		fmt.Println(comparisonRow(w, best))
 	}
-	_, err = fmt.Fprintf(out, "gorepl on %s/%s, %s kernels, %s threads\n%s\n\n%s",
-		runtime.GOOS, runtime.GOARCH, cpu.New().Kernels(), threads, about, table)
-	return err
+	return nil
+}
+
+func printScaling(works []work, timers [sides]timer) error {
+	fmt.Println("\n" + scalingHead)
+	for _, w := range works {
+		usual, err := measure(w, timers, *rounds)
+		if err != nil {
+			return err
+		}
+		larger, err := measure(*w.larger, timers, *rounds)
+		if err != nil {
+			return err
+		}
+		fmt.Println(scalingRow(w, usual, larger))
+	}
+	return nil
 }
 
 // findPython gives the Python of an environment that scripts/install-tools makes, and installs it if need be.
@@ -116,14 +181,21 @@ func findPython(root, environment string) (string, error) {
 	return python, err
 }
 
-// output runs a command without the variables that would steer OpenBLAS to another kernel.
-func output(command ...string) (string, error) {
-	cmd := exec.Command(command[0], command[1:]...)
+// command leaves out the caller's variables that would steer OpenBLAS to another kernel.
+func command(args ...string) *exec.Cmd {
+	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "OPENBLAS_") })
+	if *avx2 {
+		cmd.Env = append(cmd.Env, withoutAVX512...)
+	}
 	cmd.Stderr = os.Stderr
-	text, err := cmd.Output()
+	return cmd
+}
+
+func output(args ...string) (string, error) {
+	text, err := command(args...).Output()
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", strings.Join(command, " "), err)
+		return "", fmt.Errorf("%s: %w", strings.Join(args, " "), err)
 	}
 	return strings.TrimSpace(string(text)), nil
 }

@@ -1,65 +1,69 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"math"
-	"slices"
-	"strings"
 	"time"
 )
 
-// timing is one line of a side's output: "seconds checksum name".
-type timing struct {
-	seconds  float64
-	checksum float64 // the sum of the result's elements
-	name     string
-}
+const (
+	comparisonHead = "| Work | gorepl | PyTorch | NumPy | Speed | Target |\n|---|--:|--:|--:|--:|--:|"
+	scalingHead    = "| Work | Usual size | Ten times that | Time per element | The faster peer's |\n|---|--:|--:|--:|--:|"
+)
 
-// keepBest merges one round's output into the best timings so far.
-func keepBest(best []timing, text string) ([]timing, error) {
-	for line := range strings.Lines(text) {
-		var t timing
-		fields := strings.SplitN(strings.TrimSpace(line), " ", 3)
-		if _, err := fmt.Sscan(line, &t.seconds, &t.checksum); err != nil || len(fields) < 3 {
-			return nil, fmt.Errorf("not a timing: %q", line)
-		}
-		t.name = fields[2]
-		if i := slices.IndexFunc(best, t.sameWork); i >= 0 {
-			best[i].seconds = min(best[i].seconds, t.seconds)
-		} else {
-			best = append(best, t)
+// timings has the best time of each side, or zero for one that didn't run.
+type timings [sides]timing
+
+// measure lets the sides take turns, so that a slow spell of the machine falls on all of them.
+func measure(w work, timers [sides]timer, rounds int) (best timings, err error) {
+	for range rounds {
+		for s, c := range w.code {
+			if c.Statement == "" {
+				continue
+			}
+			t, err := timers[s].time(c)
+			if err != nil {
+				return best, fmt.Errorf("%s: %w", w.name, err)
+			}
+			best[s] = best[s].orFaster(t)
+			if ours := best[gorepl].checksum; !(math.Abs(t.checksum-ours) <= 1e-4*math.Abs(ours)) {
+				return best, fmt.Errorf("%s: gorepl's result sums to %v, and %s's to %v", w.name, ours, sideNames[s], t.checksum)
+			}
 		}
 	}
 	return best, nil
 }
 
-func (t timing) sameWork(other timing) bool { return t.name == other.name }
-
-// compare gives a Markdown table, if both sides did the same work and got the same results.
-func compare(ours, theirs []timing) (string, error) {
-	if len(ours) == 0 {
-		return "", errors.New("no work has that name")
-	}
-	if !slices.EqualFunc(ours, theirs, timing.sameWork) {
-		return "", errors.New("time_gorepl.go and time_numpy.py list different work")
-	}
-	const row = "| %-36s | %10v | %10v | %5s |\n"
-	var table strings.Builder
-	fmt.Fprintf(&table, row, "Work", "gorepl", "NumPy", "Speed")
-	table.WriteString("|---|--:|--:|--:|\n")
-	for i, our := range ours {
-		their := theirs[i]
-		if agree := math.Abs(our.checksum/their.checksum-1) < 1e-4; !agree {
-			return "", fmt.Errorf("%s: gorepl's result sums to %v, and NumPy's to %v", our.name, our.checksum, their.checksum)
+func (t timings) fasterPeer() (best timing) {
+	for _, peer := range t[pytorch:] {
+		if peer.seconds > 0 {
+			best = best.orFaster(peer)
 		}
-		fmt.Fprintf(&table, row, our.name, our.duration(), their.duration(), fmt.Sprintf("%.2f", their.seconds/our.seconds))
 	}
-	return table.String(), nil
+	return best
 }
 
-// duration gives the time to three significant figures.
-func (t timing) duration() time.Duration {
+func comparisonRow(w work, t timings) string {
+	speed := t.fasterPeer().seconds / t[gorepl].seconds
+	shown := fmt.Sprintf("%.2f", speed)
+	if speed < w.target {
+		shown = "**" + shown + "**"
+	}
+	return fmt.Sprintf("| %s | %v | %v | %v | %s | %v |", w.name, t[gorepl], t[pytorch], t[numpy], shown, w.target)
+}
+
+// scalingRow gives the time per element at the larger size over that at the usual one.
+func scalingRow(w work, usual, larger timings) string {
+	growth := func(from, to timing) float64 { return to.seconds / w.larger.size / (from.seconds / w.size) }
+	return fmt.Sprintf("| %s | %v | %v | ×%.2f | ×%.2f |", w.name, usual[gorepl], larger[gorepl],
+		growth(usual[gorepl], larger[gorepl]), growth(usual.fasterPeer(), larger.fasterPeer()))
+}
+
+// String gives the time to three significant figures, or nothing if there is none.
+func (t timing) String() string {
+	if t.seconds == 0 {
+		return ""
+	}
 	nanoseconds := t.seconds * 1e9
-	return time.Duration(nanoseconds).Round(time.Duration(math.Pow10(int(math.Log10(nanoseconds)) - 2)))
+	return time.Duration(nanoseconds).Round(time.Duration(math.Pow10(int(math.Log10(nanoseconds)) - 2))).String()
 }

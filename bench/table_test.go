@@ -1,38 +1,62 @@
 package main
 
 import (
-	"strings"
+	"math"
 	"testing"
+
+	"github.com/gorepl/gorepl/internal/testenv"
 )
 
-func timings(t *testing.T, rounds ...string) (best []timing) {
-	t.Helper()
-	for _, text := range rounds {
-		var err error
-		if best, err = keepBest(best, text); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return best
+// answers is a side that gives these timings in turn.
+type answers []timing
+
+func (a *answers) time(code) (timing, error) {
+	next := (*a)[0]
+	*a = (*a)[1:]
+	return next, nil
 }
 
-func TestTableHasTheRatioOfTheBestTimes(t *testing.T) {
-	table, err := compare(timings(t, "0.004 7 Add, big", "0.0020004 7 Add, big"), timings(t, "0.003 7 Add, big", "0.009 7 Add, big"))
-	if want := "| Add, big | 2ms | 3ms | 1.50 |"; err != nil || !strings.HasSuffix(strings.Join(strings.Fields(table), " "), want) {
-		t.Errorf("got %q, %v; want a last row of %q", table, err, want)
+var addition = add.onElements("Add", 1.2, 4, 4)
+
+func TestRowHasTheRatioToTheFasterPeer(t *testing.T) {
+	best, err := measure(addition, [sides]timer{
+		&answers{{0.004, 7}, {0.0020004, 7}}, &answers{{0.005, 7}, {0.009, 7}}, &answers{{0.003, 7}, {0.004, 7}},
+	}, 2)
+	if got, want := comparisonRow(addition, best), "| Add | 2ms | 5ms | 3ms | 1.50 | 1.2 |"; err != nil || got != want {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+}
+
+func TestAMissIsMarkedAndAnAbsentSideIsBlank(t *testing.T) {
+	best, err := measure(perceptron, [sides]timer{&answers{{0.002, 0}}, &answers{{0.001, 0}}, nil}, 1)
+	if got, want := comparisonRow(perceptron, best), "| Adam step, 784–256–10 | 2ms | 1ms |  | **0.50** | 1.2 |"; err != nil || got != want {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+}
+
+func TestScalingIsPerElement(t *testing.T) {
+	got := scalingRow(addition, timings{{1, 0}, {2, 0}, {3, 0}}, timings{{15, 0}, {90, 0}, {60, 0}})
+	if want := "| Add | 1s | 15s | ×1.50 | ×3.00 |"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
 func TestSidesMustAgree(t *testing.T) {
-	for _, theirs := range []string{"1 7.01 Add", "1 NaN Add", "1 7 Mul", "1 7 Add\n1 7 Mul", ""} {
-		if _, err := compare(timings(t, "1 7 Add"), timings(t, theirs)); err == nil {
-			t.Errorf("no error for %q", theirs)
+	for _, theirs := range []float64{7.01, 0, math.NaN()} {
+		if _, err := measure(addition, [sides]timer{&answers{{1, 7}}, &answers{{1, 7}}, &answers{{1, theirs}}}, 1); err == nil {
+			t.Errorf("no error for %v", theirs)
 		}
 	}
 }
 
 func TestOtherOutputIsRefused(t *testing.T) {
-	if _, err := keepBest(nil, "warning: something else"); err == nil {
+	if _, err := parseTiming("warning: something else"); err == nil {
 		t.Error("no error")
+	}
+}
+
+func TestTheExamplesCanBeCutBeforeTheirTraining(t *testing.T) {
+	if _, err := listWorks(testenv.Root()); err != nil {
+		t.Error(err)
 	}
 }

@@ -1,4 +1,5 @@
 """PyTorch twins of examples/scripts/cnn.go and transformer.go, with the same models, flags and defaults.
+The perceptron is the twin of one in works.go.
 
     python bench/train_torch.py cnn --batch 512 --width 32 --steps 3 --memory
 
@@ -18,6 +19,21 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 Step = Callable[[], float]
+
+
+def perceptron(args: argparse.Namespace) -> Step:
+    x, labels = torch.rand(args.batch, 784), torch.randint(0, 10, (args.batch,))
+    model = nn.Sequential(nn.Linear(784, 256), nn.ReLU(), nn.Linear(256, 10))
+    opt = torch.optim.Adam(model.parameters(), 1e-3)
+
+    def step() -> float:
+        opt.zero_grad()
+        loss = functional.cross_entropy(model(x), labels)
+        loss.backward()
+        opt.step()
+        return float(loss.item())
+
+    return step
 
 
 def stripes(n: int, size: int) -> tuple[Tensor, Tensor]:
@@ -127,10 +143,11 @@ def peak_bytes(args: argparse.Namespace) -> int:
     return peak
 
 
-def main() -> None:
+def parse(words: list[str] | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     models = parser.add_subparsers(required=True)
     for make, defaults in (
+        (perceptron, {"batch": 128, "steps": 200}),
         (cnn, {"size": 28, "width": 16, "batch": 32, "steps": 60}),
         (transformer, {"dim": 64, "heads": 4, "layers": 2, "context": 32, "batch": 16, "steps": 150}),
     ):
@@ -140,7 +157,17 @@ def main() -> None:
         model.add_argument("--threads", type=int, default=torch.get_num_threads())
         for name, default in defaults.items():
             model.add_argument(f"--{name}", type=int, default=default)
-    args = parser.parse_args()
+    return parser.parse_args(words)
+
+
+def make_step(model: str) -> Step:
+    args = parse([model])
+    step: Step = args.make(args)
+    return step
+
+
+def main() -> None:
+    args = parse()
     torch.set_num_threads(args.threads)
     if args.memory:
         print(f"peak: {peak_bytes(args) / 2**20:.1f} MiB")
