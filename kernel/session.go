@@ -35,9 +35,10 @@ func NewSession() (*Session, error) {
 	s := &Session{CellReport: true, out: Console{}}
 	s.builtins = s.listBuiltins()
 	config := interp.Config{
-		Tracked: reflect.TypeFor[*tensor.Tensor](),
-		Show:    s.show,
-		Warn:    func(err error) { s.output().Warn(translate(err)) },
+		Tracked:     reflect.TypeFor[*tensor.Tensor](),
+		Temporaries: temporaries(),
+		Show:        s.show,
+		Warn:        func(err error) { s.output().Warn(translate(err)) },
 	}
 	for _, b := range s.builtins {
 		if b.function != nil {

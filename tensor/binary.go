@@ -91,7 +91,15 @@ func (op *binaryOp) apply(t *Tensor, other any) *Tensor {
 	defer c.end()
 	c.here() // now, while there are few frames to unwind
 	a, b := c.use(t), c.operand(other)
-	dst := c.binary(op, a, b)
+	var spare []*array // what the gradient won't need
+	switch {
+	case !a.isOffered() && !b.isOffered():
+	case op == opAdd || op == opSub || !c.tracks(t, b.source):
+		spare = []*array{&a, &b}
+	case (op == opMul || op == opDiv) && b.source.node() == nil:
+		spare = []*array{&a}
+	}
+	dst := c.binary(op, a, b, spare...)
 	out := c.result(dst)
 	if r := c.record(out, t, b.source); r != nil {
 		op.gradient(r, a, b, dst)
@@ -120,8 +128,8 @@ func (op *binaryOp) applyInPlace(name string, t *Tensor, other any) *Tensor {
 	return t
 }
 
-// binary gives a new array. a is not a number.
-func (c *call) binary(op *binaryOp, a, b array) array {
+// binary gives a new array, which may take over one of the spare operands. a is not a number.
+func (c *call) binary(op *binaryOp, a, b array, spare ...*array) array {
 	shape, dtype := c.broadcast(a.shape, b.shape), c.operandType(op, &a, &b)
 	resultType := dtype
 	if op.kernel.IsComparison() {
@@ -130,10 +138,10 @@ func (c *call) binary(op *binaryOp, a, b array) array {
 		b.number.float = roundToHalf(b.number.float, dtype)
 	}
 	var dst array
-	if slices.Equal(shape, a.shape) {
+	if len(spare) == 0 && slices.Equal(shape, a.shape) {
 		dst = c.allocLike(resultType, a.layout)
 	} else {
-		dst = c.alloc(resultType, shape)
+		dst = c.allocOver(resultType, shape, spare...)
 	}
 	c.runBinary(op, dst, c.convert(a, dtype), c.convert(b, dtype))
 	return dst
@@ -183,19 +191,23 @@ func (t *Tensor) Clamp(lo, hi any) *Tensor {
 	c := begin("Clamp", t, tensorIn(lo), tensorIn(hi))
 	defer c.end()
 	a, lower, upper := c.use(t), floatNumber(math.Inf(-1)), floatNumber(math.Inf(1))
+	var spare []*array
+	if !c.tracks(t, tensorIn(lo), tensorIn(hi)) {
+		spare = []*array{&a}
+	}
 	var dst array
 	switch {
 	case lo == nil && hi == nil:
 		c.fail("both bounds are nil")
 	case lo == nil:
 		upper = c.operand(hi)
-		dst = c.binary(opMinimum, a, upper)
+		dst = c.binary(opMinimum, a, upper, spare...)
 	case hi == nil:
 		lower = c.operand(lo)
-		dst = c.binary(opMaximum, a, lower)
+		dst = c.binary(opMaximum, a, lower, spare...)
 	default:
 		lower, upper = c.operand(lo), c.operand(hi)
-		dst = c.binary(opMaximum, a, lower)
+		dst = c.binary(opMaximum, a, lower, spare...)
 		if upper.rank() > 0 || commonType(&dst, &upper) != dst.dtype {
 			dst = c.binary(opMinimum, dst, upper)
 		} else {
@@ -218,7 +230,7 @@ func Where(cond *Tensor, a, b any) *Tensor {
 	if mask.dtype != Bool {
 		c.fail("the condition must be %v", Bool)
 	}
-	dst := c.alloc(commonType(&yes, &no), c.broadcast(mask.shape, c.broadcast(yes.shape, no.shape)))
+	dst := c.allocOver(commonType(&yes, &no), c.broadcast(mask.shape, c.broadcast(yes.shape, no.shape)), &yes, &no)
 	out := c.result(c.where(dst, mask, yes, no))
 	if r := c.record(out, yes.source, no.source); r != nil {
 		whereGradient(r, mask)

@@ -114,8 +114,8 @@ func (c *call) use(t *Tensor) array {
 
 func (c *call) pin(t *Tensor) array {
 	held := c.claimOf(t)
-	buffer := held.buffer.Load()
-	if buffer == nil || !buffer.Retain() {
+	buffer := held.pin()
+	if buffer == nil {
 		c.check(held.ended())
 	}
 	c.releaseAtEnd(buffer)

@@ -27,6 +27,19 @@ func newClaim(buffer *pool.Buffer) *claim {
 	return held
 }
 
+// pin gives the buffer with a new reference, or nil if the claim has ended.
+func (held *claim) pin() *pool.Buffer {
+	buffer := held.buffer.Load()
+	if buffer == nil || !buffer.Retain() {
+		return nil
+	}
+	if held.buffer.Load() == nil { // the pool may have given the Buffer to another owner by now
+		buffer.Release()
+		return nil
+	}
+	return buffer
+}
+
 // end gives the bytes that it put back in the pool.
 func (held *claim) end(site *gls.Site) units.Bytes {
 	if !held.freedAt.CompareAndSwap(nil, site) {

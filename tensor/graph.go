@@ -159,12 +159,14 @@ func (s *saved) currentClaim() *claim {
 func (s *saved) spoiled(n *node) error {
 	held := s.currentClaim()
 	var reason error
-	if buffer := held.buffer.Load(); buffer == nil {
+	if buffer := held.pin(); buffer == nil {
 		reason = fmt.Errorf("that %w", held.ended())
-	} else if changes, site := buffer.Changes(); changes != s.changes {
-		reason = fmt.Errorf("that tensor was changed in place at %v; change a Clone, or change it after Backward", site)
 	} else {
-		return nil
+		changes, site := buffer.Changes()
+		if buffer.Release(); changes == s.changes {
+			return nil
+		}
+		reason = fmt.Errorf("that tensor was changed in place at %v; change a Clone, or change it after Backward", site)
 	}
 	return fmt.Errorf("%s at %v saved a %v%s for its gradient, but %w", n.op, n.site, s.array.dtype, formatShape(s.array.shape), reason)
 }

@@ -30,12 +30,18 @@ func (t *Tensor) inspect() backend.TensorFacts {
 }
 
 func (held *claim) id(d *backend.Device) backend.BufferID {
-	if held != nil {
-		if buffer := held.buffer.Load(); buffer != nil && buffer.Size() > 0 {
-			return backend.BufferID{Device: d.ID, Data: buffer.Data()}
-		}
+	if held == nil {
+		return backend.BufferID{}
 	}
-	return backend.BufferID{}
+	buffer := held.pin()
+	if buffer == nil {
+		return backend.BufferID{}
+	}
+	defer buffer.Release()
+	if buffer.Size() == 0 {
+		return backend.BufferID{}
+	}
+	return backend.BufferID{Device: d.ID, Data: buffer.Data()}
 }
 
 // tensors lists what s will free.

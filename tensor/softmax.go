@@ -12,6 +12,9 @@ func (t *Tensor) softmax(op string, axis int, log bool) *Tensor {
 	a := c.use(t)
 	c.checkType(floatsOnly, a.dtype)
 	axis = c.axis(axis, max(a.rank(), 1))
+	if spare, ok := c.takeOver(&a, a.dtype, a.shape); ok {
+		a = spare
+	}
 	dst := c.alongRows(a, axis, func(dst, src array) error { return c.device.Softmax(dst.raw(), src.raw(), log) })
 	out := c.result(dst)
 	if r := c.record(out, t); r != nil {

@@ -25,7 +25,7 @@ func (b *step) load(s *saved) array {
 	if s.claim == nil {
 		return a
 	}
-	if buffer := s.currentClaim().buffer.Load(); buffer != nil && buffer.Retain() {
+	if buffer := s.currentClaim().pin(); buffer != nil {
 		b.releaseAtEnd(buffer)
 		a.buffer = buffer
 	}
@@ -45,7 +45,11 @@ func (b *step) give(i int, grad array) {
 
 // isSpare reports whether a is the whole of a buffer, in order, that only this call holds.
 func (a *array) isSpare() bool {
-	return a.source == nil && a.buffer.HasOneReference() && a.isContiguous() && a.offset == 0 && int(a.buffer.Size()) == a.bytes()
+	return a.source == nil && a.buffer.References() == 1 && a.fillsBuffer()
+}
+
+func (a *array) fillsBuffer() bool {
+	return a.isContiguous() && a.offset == 0 && int(a.buffer.Size()) == a.bytes()
 }
 
 // reuse gives a contiguous array like a, for the result of a's last use: a itself, if it is spare.

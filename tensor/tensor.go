@@ -20,12 +20,13 @@ import (
 // its type or device.
 type Tensor struct {
 	layout
-	dtype  DType
-	owner  atomic.Bool // whether Free ends the claim, or only this view of it
-	kept   atomic.Bool // whether it outlives every Scope
-	marked atomic.Bool // whether it has had a leaf, so that a freed parameter is still known as one
-	device *backend.Device
-	claim  atomic.Pointer[claim]
+	dtype   DType
+	offered bool        // whether the operation that it is given to may write over it
+	owner   atomic.Bool // whether Free ends the claim, or only this view of it
+	kept    atomic.Bool // whether it outlives every Scope
+	marked  atomic.Bool // whether it has had a leaf, so that a freed parameter is still known as one
+	device  *backend.Device
+	claim   atomic.Pointer[claim]
 
 	history atomic.Pointer[history] // nil until it has a gradient or a view
 	leaf    atomic.Pointer[leaf]    // nil unless RequireGrad marked this very tensor

@@ -79,7 +79,7 @@ func (op *unaryOp) apply(t *Tensor) *Tensor {
 	defer c.end()
 	c.here() // now, while there are few frames to unwind
 	a := c.use(t)
-	dst := c.unary(op, a)
+	dst := c.unaryOver(op, a, op.gradient.saves != savesInput || !c.tracks(t))
 	out := c.result(dst)
 	if r := c.record(out, t); r != nil {
 		op.gradient.record(r, a, dst)
@@ -87,7 +87,10 @@ func (op *unaryOp) apply(t *Tensor) *Tensor {
 	return out
 }
 
-func (c *call) unary(op *unaryOp, a array) array {
+func (c *call) unary(op *unaryOp, a array) array { return c.unaryOver(op, a, false) }
+
+// unaryOver may take over a if it is not needed again.
+func (c *call) unaryOver(op *unaryOp, a array, lastUse bool) array {
 	c.checkType(op.types, a.dtype)
 	var dst array
 	switch whole := !a.dtype.IsFloat(); {
@@ -100,6 +103,8 @@ func (c *call) unary(op *unaryOp, a array) array {
 		dst = a
 	case op.types == givesFalse:
 		dst = c.allocLike(Bool, a.layout)
+	case lastUse && a.isOffered():
+		dst = c.allocOver(a.dtype, a.shape, &a)
 	default:
 		dst = c.allocLike(a.dtype, a.layout)
 	}

@@ -16,4 +16,9 @@ var (
 
 	// FreeTensor frees a *tensor.Tensor, and gives the bytes put back in the pool.
 	FreeTensor func(t any) units.Bytes
+
+	// OfferTensor lets the next operation on a *tensor.Tensor write its result over it. ReleaseTensor
+	// frees one, unless a graph has saved it. Both are for an owner that only the caller has, and will
+	// not use again.
+	OfferTensor, ReleaseTensor func(t any)
 )

@@ -111,7 +111,8 @@ func (p *Pool) cut(b *block, n units.Bytes) *block {
 		p.idle -= b.size
 	}
 	if n = roundUp(n, alignment); n < b.size && b.segment.class != large {
-		rest := &block{segment: b.segment, data: b.data + device.Ptr(n), size: b.size - n, before: b, after: b.after}
+		rest := p.spares.takeBlock()
+		rest.segment, rest.data, rest.size, rest.before, rest.after = b.segment, b.data+device.Ptr(n), b.size-n, b, b.after
 		if b.after != nil {
 			b.after.before = rest
 		}
@@ -128,12 +129,12 @@ func (p *Pool) put(b *block) {
 	free := &p.free[b.segment.class]
 	if b.after.isFree() {
 		free.remove(b.after)
-		b.absorbNext()
+		p.absorbNext(b)
 	}
 	if b.before.isFree() {
 		b = b.before
 		free.remove(b)
-		b.absorbNext()
+		p.absorbNext(b)
 	}
 	free.add(b)
 	if b.isIdle() {
@@ -146,11 +147,13 @@ func (p *Pool) put(b *block) {
 	}
 }
 
-func (b *block) absorbNext() {
-	b.size += b.after.size
-	if b.after = b.after.after; b.after != nil {
+func (p *Pool) absorbNext(b *block) {
+	next := b.after
+	b.size += next.size
+	if b.after = next.after; b.after != nil {
 		b.after.before = b
 	}
+	p.spares.keepBlock(next)
 }
 
 // addSegment takes size bytes from the device, and returns them as a free block.

@@ -11,6 +11,8 @@ import (
 // Buffer is memory from a pool. Owners and running operations each hold a counted reference, so an
 // owner that lets go cannot pull the memory away from an operation. References need not be
 // released: an unreachable Buffer goes back too.
+//
+// Once its last reference is released, a Buffer may be given out again, for other memory.
 type Buffer struct {
 	pool  *Pool
 	block *block // nil if the buffer has no bytes
@@ -21,10 +23,6 @@ type Buffer struct {
 	watched   atomic.Bool
 	changes   atomic.Uint64
 	changedAt atomic.Pointer[gls.Site]
-
-	// To make a weak pointer, Go searches a list of all the others in the same page of its heap.
-	// Fewer buffers to a page make a small operation a tenth faster.
-	_ [64]byte
 }
 
 // Data gives the address, which is valid while the caller holds a reference and keeps b reachable.
@@ -33,8 +31,17 @@ func (b *Buffer) Data() device.Ptr { return b.data }
 // Size gives the bytes that were asked for.
 func (b *Buffer) Size() units.Bytes { return b.size }
 
-// HasOneReference reports whether the caller's reference is the only one.
-func (b *Buffer) HasOneReference() bool { return b.refs.Load() == 1 }
+// References counts the references that have not been released.
+func (b *Buffer) References() int { return int(b.refs.Load()) }
+
+// SetSite names other code as that which asked for the buffer.
+func (b *Buffer) SetSite(site *gls.Site) {
+	if b.block != nil {
+		b.pool.mu.Lock()
+		b.block.site = site
+		b.pool.mu.Unlock()
+	}
+}
 
 // Watch asks writers to call Change from now on, and gives the count of changes so far.
 func (b *Buffer) Watch() uint64 {
@@ -54,7 +61,8 @@ func (b *Buffer) Change(site *gls.Site) {
 // Changes gives the count of calls to Change, and the site of the last.
 func (b *Buffer) Changes() (uint64, *gls.Site) { return b.changes.Load(), b.changedAt.Load() }
 
-// Retain adds a reference, unless the last one has been released already.
+// Retain adds a reference, unless the last one has been released already. A caller that had none
+// must then check that this is still the buffer that it wanted.
 func (b *Buffer) Retain() bool {
 	for {
 		refs := b.refs.Load()
@@ -72,8 +80,5 @@ func (b *Buffer) Release() units.Bytes {
 	if b.refs.Add(-1) != 0 || b.block == nil {
 		return 0
 	}
-	n := b.pool.release(b.block)
-	// This also keeps b reachable until now, so that a sweep cannot put the block back as well.
-	b.block = nil
-	return n
+	return b.pool.release(b)
 }

@@ -7,7 +7,6 @@ package pool
 
 import (
 	"sync"
-	"weak"
 
 	"github.com/gorepl/gorepl/internal/device"
 	"github.com/gorepl/gorepl/internal/gls"
@@ -27,6 +26,7 @@ type Pool struct {
 	idle     units.Bytes // in segments with no buffer
 	clock    uint64      // counts the times that a segment became idle
 	window   Window
+	spares   spares
 	pacing
 }
 
@@ -49,13 +49,11 @@ func New(memory device.Memory) *Pool {
 // Alloc returns a buffer of n bytes, with one reference, for the code at site. If there is no room
 // even after every way of making some, the error is a *Shortage.
 func (p *Pool) Alloc(n units.Bytes, site *gls.Site) (*Buffer, error) {
-	buffer := &Buffer{pool: p, size: n}
-	buffer.refs.Store(1)
 	if n == 0 {
-		return buffer, nil
+		empty := new(Buffer)
+		empty.refs.Store(1)
+		return empty, nil
 	}
-	owner := weak.Make(buffer)
-
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	b := p.take(n)
@@ -65,9 +63,12 @@ func (p *Pool) Alloc(n units.Bytes, site *gls.Site) (*Buffer, error) {
 			return nil, err
 		}
 	}
-	b.requested, b.site, b.owner, b.index = n, site, owner, len(p.live)
+	spare := p.spares.takeBuffer()
+	b.requested, b.site, b.owner, b.index = n, site, spare.owner, len(p.live)
 	p.live = append(p.live, b)
-	buffer.block, buffer.data = b, b.data
+	buffer := spare.buffer
+	buffer.pool, buffer.block, buffer.data, buffer.size = p, b, b.data, n
+	buffer.refs.Store(1)
 
 	p.fresh += b.size
 	p.stats.Allocations++
@@ -83,9 +84,15 @@ func (p *Pool) Alloc(n units.Bytes, site *gls.Site) (*Buffer, error) {
 }
 
 // release takes back the block of a buffer that has no references left, and gives its size.
-func (p *Pool) release(b *block) units.Bytes {
+func (p *Pool) release(buffer *Buffer) units.Bytes {
+	if buffer.IsWatched() {
+		buffer.watched.Store(false)
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	b := buffer.block
+	buffer.block = nil
+	p.spares.keepBuffer(spareBuffer{buffer, b.owner})
 	n, last := b.requested, len(p.live)-1
 	p.live[b.index] = p.live[last]
 	p.live[b.index].index = b.index

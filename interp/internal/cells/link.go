@@ -180,7 +180,7 @@ func (c *cell) build() *ssa.Package {
 		}
 	}
 	create(c.pkg)
-	c.compiler = &lower.Compiler{Linker: c, Library: c.library, Program: program, Tracked: c.tracked}
+	c.compiler = &lower.Compiler{Linker: c, Library: c.library, Program: program, Tracked: c.tracked, Temporaries: c.temporaries}
 	program.Package(c.pkg).Build()
 	return program.Package(c.pkg)
 }

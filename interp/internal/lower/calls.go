@@ -22,6 +22,10 @@ func (e *emitter) call(in *ssa.Call) {
 	if fn, ok := in.Call.Value.(*ssa.Function); ok && isInitializer(fn) {
 		return // the linker decides which packages still need theirs run
 	}
+	if temporaries := e.ending[in]; temporaries != nil {
+		e.callAndRelease(in, temporaries)
+		return
+	}
 	call := vm.Call{Args: e.operands(in.Call.Args), Results: e.outputs(in)}
 	if _, builtin := in.Call.Value.(*ssa.Builtin); !builtin {
 		for _, v := range uses(in) {

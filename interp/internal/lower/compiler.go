@@ -53,9 +53,10 @@ type Refusal struct {
 // A Compiler lowers one SSA program. Nothing outside it changes until Install.
 type Compiler struct {
 	Linker
-	Library *library.Library
-	Program *ssa.Program
-	Tracked reflect.Type // locals that can reach it are named in their frames
+	Library     *library.Library
+	Program     *ssa.Program
+	Tracked     reflect.Type // locals that can reach it are named in their frames
+	Temporaries Temporaries
 
 	// MayBeWoken is set once the program uses compiled code that is not known to be passive.
 	MayBeWoken bool

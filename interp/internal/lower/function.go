@@ -26,10 +26,11 @@ type emitter struct {
 
 	live         *liveness
 	names        map[ssa.Value]string
-	hasStep      map[*ssa.BasicBlock]bool // and so does its arithmetic in that
-	touchedByOps valueSet                 // scalars that have to be in the frame
-	pinned       valueSet                 // never cleared
-	dying        valueSet                 // at the current instruction, and still to be cleared
+	hasStep      map[*ssa.BasicBlock]bool        // and so does its arithmetic in that
+	touchedByOps valueSet                        // scalars that have to be in the frame
+	pinned       valueSet                        // never cleared
+	dying        valueSet                        // at the current instruction, and still to be cleared
+	ending       map[ssa.Instruction][]ssa.Value // temporaries, by their last call
 
 	frame       frame
 	places      map[ssa.Value]place
@@ -69,6 +70,7 @@ func (c *Compiler) lower(fn *ssa.Function) *vm.Function {
 	e.names = c.localNames(fn)
 	c.reorder(fn)
 	e.live = newLiveness(fn)
+	e.ending = e.findTemporaries()
 	e.survey()
 	e.declareSignature()
 	for _, b := range e.reversePostorder() {

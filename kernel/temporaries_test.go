@@ -1,0 +1,138 @@
+package kernel
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gorepl/gorepl/tensor"
+)
+
+// expectPeak runs a cell, and checks the most that was in use during it.
+func (u *user) expectPeak(cell, want string) {
+	u.t.Helper()
+	u.run(cell)
+	u.expect("h := memory_history().Cells; h[len(h)-1].Peak", want)
+}
+
+func TestAChainTakesTheMemoryOfOneResult(t *testing.T) {
+	u := newUser(t)
+	u.run("x := tensor.Ones(512, 512)")
+	for _, chain := range []string{
+		"x.Mul(x).Mul(5).Log10().Add(x).Exp().Sub(1).Abs().Sqrt().Tanh().Neg()",
+		"x.Add(x.Mul(x.Sub(x.Exp())))",
+		"x.Exp().Clamp(0, 1).Maximum(0).Pow(2).Softmax(1).As(tensor.Float32).Contiguous().GELU()",
+		"tensor.Rand(512, 512).Mul(2).Sub(x)",
+		"func() *tensor.Tensor { h := x.Exp(); g := h.Add(1); return g.Log() }()",
+	} {
+		u.expectPeak("y := "+chain, "2.0 MiB")
+		u.run("y = nil")
+	}
+	u.expectPeak("for range 20 { x.Exp() }", "2.0 MiB")
+	u.expectPeak("for range 20 { x.SubInPlace(x.Mul(0.5)) }", "2.0 MiB")
+	u.expectPeak("for i := range 20 { _ = x.Exp().Add(max(i, 2)).At(0, 0) }", "2.0 MiB")
+	u.expectPeak("y := x.MatMul(x).MatMul(x).MatMul(x).MatMul(x)", "3.0 MiB")
+	u.run("x, y = nil, nil")
+}
+
+func TestWhatCanStillBeReachedIsLeftAlone(t *testing.T) {
+	u := newUser(t)
+	u.run("x := tensor.From([]float32{1, 2})", "var kept *tensor.Tensor",
+		"func keep(t *tensor.Tensor) *tensor.Tensor { kept = t; return t }")
+	for _, c := range [][2]string{
+		{"keep(x.Add(1)).Mul(10); return kept", "[2 3]"},
+		{"h := x.Add(1); h.Mul(10); return h", "[2 3]"},
+		{"h := x.Add(1); return h.Mul(h.Mul(10))", "[40 90]"},
+		{"h := x.Add(1); return h.Mul(h)", "[4 9]"},
+		{"h := x.Add(1); return tensor.Where(x.Gt(1), h, h.Neg())", "[-2 3]"},
+		{"h := x.Add(1); var boxed any = h; h.Neg(); return x.Add(boxed)", "[3 5]"},
+		{"h := x.Add(1); for range 3 { kept = h.Mul(2) }; return kept", "[4 6]"},
+		{"h := x.Add(1); if kept != nil { h.Neg() }; return h.Mul(2)", "[4 6]"},
+		{"h := x.Add(1); f := func() *tensor.Tensor { return h }; h.Neg(); return f()", "[2 3]"},
+		{"h := x.Add(1); defer h.Neg(); return h.Mul(2)", "[4 6]"},
+		{"h := x.Add(1); v := h.Slice(0, 0, 2); h.Neg(); return v", "[2 3]"},
+		{"return x.Add(1).AddInPlace(1)", "[3 4]"},
+		{"x.Contiguous().Neg(); x.As(tensor.Float32).Neg(); x.T().Neg(); x.AddInPlace(0).Neg(); return x", "[1 2]"},
+		{"h := x.Add(1); same := h.Contiguous(); h.Neg(); return same", "[2 3]"},
+		{"w := x.Clone().RequireGrad(); w.Mul(w).Sum().Backward(); w.Grad().Neg(); return w.Grad()", "[2 4]"},
+		{"w := x.Clone().RequireGrad(); w.Add(1).Mul(w.Add(2)).Pow(2).Sum().Backward(); return w.Grad()", "[60 168]"},
+	} {
+		u.expect("fmt.Sprint(func() *tensor.Tensor { "+c[0]+" }().Float32s())", c[1])
+	}
+	u.run("x, kept = nil, nil")
+}
+
+func TestAResultOverATemporaryIsAnOrdinaryTensor(t *testing.T) {
+	u := newUser(t)
+	u.run("x := tensor.Ones(256)", "y := x.\n\tAdd(1).\n\tExp()")
+	u.expect("memory_holders(y).Rows[0].Site", "cell 2:3")
+	u.expect("free(y)", "1.0 KiB")
+	u.expect("tensor.Try(func() { x.Add(1).Add(tensor.Ones(3)) }).Error()",
+		"Add of float32[256] and float32[3]: shapes [256] and [3] don't broadcast (called at cell 5:1)")
+	u.expect("tensor.Scope(func() { y = x.Add(1).Exp().Keep(); x.Add(1).Exp().Neg().T() }); memory_status().Used", "2.0 KiB")
+	u.run("x, y = nil, nil")
+}
+
+// Compiled code releases nothing early, so it says what each random chain must give.
+func TestRandomChainsGiveWhatCompiledOnesDo(t *testing.T) {
+	u, random := newUser(t), rand.New(rand.NewPCG(1, 2))
+	const leaves = `w, v, k := tensor.Linspace(0.5, 1.5, 6).Reshape(2, 3).RequireGrad(), tensor.Linspace(1, 2, 3).RequireGrad(), tensor.Linspace(2, 1, 6).Reshape(2, 3)`
+	for range 150 {
+		w, v := tensor.Linspace(0.5, 1.5, 6).Reshape(2, 3).RequireGrad(), tensor.Linspace(1, 2, 3).RequireGrad()
+		text, result := randomChain(random, 4, map[string]*tensor.Tensor{"w": w, "v": v, "k": tensor.Linspace(2, 1, 6).Reshape(2, 3)})
+		result.Add(w).Add(v).Sum().Backward()
+		want := fmt.Sprint(result.Float64s(), w.Grad().Float64s(), v.Grad().Float64s())
+		u.expect(fmt.Sprintf(`func() string { %s; r := %s; r.Add(w).Add(v).Sum().Backward()
+			return fmt.Sprint(r.Float64s(), w.Grad().Float64s(), v.Grad().Float64s()) }()`, leaves, text), want)
+	}
+}
+
+func randomChain(random *rand.Rand, depth int, leaves map[string]*tensor.Tensor) (string, *tensor.Tensor) {
+	pick := func(words string) string { list := strings.Fields(words); return list[random.IntN(len(list))] }
+	if depth == 0 {
+		name := pick("w v k k")
+		return name, leaves[name]
+	}
+	text, t := randomChain(random, depth-1, leaves)
+	var name string
+	var args []any
+	switch random.IntN(5) {
+	case 0, 1:
+		name = pick("Neg Abs Sqrt Exp Log Log10 Sin Cos Tanh Sigmoid ReLU GELU Floor Round Clone Contiguous Detach")
+	case 2:
+		name, args = pick("Add Sub Mul Div Pow Maximum Minimum Softmax LogSoftmax CumSum Clamp"), []any{-1}
+		if name == "Clamp" {
+			args = append(args, math.Pi)
+		}
+	default:
+		name = pick("Add Sub Mul Div Pow Maximum Minimum")
+		operand, other := randomChain(random, random.IntN(depth), leaves)
+		return fmt.Sprintf("%s.%s(%s)", text, name, operand), callMethod(t, name, other)
+	}
+	return fmt.Sprintf("%s.%s(%s)", text, name, strings.ReplaceAll(fmt.Sprint(args...), " ", ", ")), callMethod(t, name, args...)
+}
+
+func callMethod(t *tensor.Tensor, name string, args ...any) *tensor.Tensor {
+	var in []reflect.Value
+	for _, arg := range args {
+		in = append(in, reflect.ValueOf(arg))
+	}
+	return reflect.ValueOf(t).MethodByName(name).Call(in)[0].Interface().(*tensor.Tensor)
+}
+
+func TestEachMethodIsListedOrKnownToShare(t *testing.T) {
+	const sharing = `Reshape T Transpose Permute Select Slice Squeeze Unsqueeze Expand Detach
+		Fill Set Keep Free MoveTo RequireGrad Grad ZeroGrad`
+	var methods []string
+	for m := range reflect.TypeFor[*tensor.Tensor]().Methods() {
+		methods = append(methods, m.Name)
+	}
+	listed := slices.Sorted(strings.FieldsSeq(strings.Join([]string{computing, reading, changing, sharing}, " ")))
+	if !slices.Equal(listed, methods) {
+		t.Errorf("the lists have\n%v\nbut the methods are\n%v", listed, methods)
+	}
+}
