@@ -12,16 +12,19 @@ const (
 
 // Copy converts src to dst's type, or fills dst with a constant.
 func (d *Device) Copy(dst, src device.Array) error {
-	m := mapping{kernels: d.kernels}
-	m.add(&dst, dst.DType)
+	from := src.DType
 	if src.IsConstant() {
-		m.add(&src, dst.DType)
-	} else {
-		m.add(&src, src.DType)
-		m.copies = src.DType == dst.DType
+		from = dst.DType
 	}
+	k := &d.kernels.convert[dst.DType][from]
+	if mapFlat(k, from, &dst, &src) {
+		return nil
+	}
+	m := mapping{kernels: d.kernels, copies: !src.IsConstant() && from == dst.DType}
+	m.add(&dst, dst.DType)
+	m.add(&src, from)
 	m.loop.Merge(dst.Shape, dst.Strides, stridesOf(&src))
-	m.run(&d.kernels.convert[dst.DType][m.operands[1].computed])
+	m.run(k)
 	return nil
 }
 
@@ -30,6 +33,9 @@ func (d *Device) Unary(op device.UnaryOp, dst, src device.Array) error {
 	t := computed(src.DType)
 	if op > device.IsNaN || d.kernels.unary[op][t].run == nil {
 		return unsupported("unary", uint8(op), src.DType)
+	}
+	if mapFlat(&d.kernels.unary[op][t], t, &dst, &src) {
+		return nil
 	}
 	m := mapping{kernels: d.kernels}
 	m.add(&dst, computed(dst.DType))
@@ -52,6 +58,9 @@ func (d *Device) Binary(op device.BinaryOp, dst, a, b device.Array) error {
 	if op == device.Pow && t.IsFloat() && b.IsConstant() && b.Float == 2 {
 		op, b = device.Mul, a
 	}
+	if mapFlat(&d.kernels.binary[op][t], t, &dst, &a, &b) {
+		return nil
+	}
 	m := mapping{kernels: d.kernels}
 	m.add(&dst, computed(dst.DType))
 	m.add(&a, t)
@@ -63,6 +72,9 @@ func (d *Device) Binary(op device.BinaryOp, dst, a, b device.Array) error {
 
 // Where takes a where cond is true, and b elsewhere.
 func (d *Device) Where(dst, cond, a, b device.Array) error {
+	if mapFlat(&d.kernels.where[dst.DType], dst.DType, &dst, &a, &b, &cond) {
+		return nil
+	}
 	m := mapping{kernels: d.kernels}
 	m.add(&dst, dst.DType)
 	m.add(&a, dst.DType)
@@ -116,7 +128,8 @@ func (m *mapping) run(k *kernel) {
 	size := m.loop.Size(m.loop.Rank)
 	m.chooseTiles()
 	tiles := m.loop.Size(m.loop.Rank-2) * m.down * m.across
-	if size < 2*pieceSize {
+	pieces := min(piecesFor(size*k.cost()), tiles)
+	if pieces == 1 {
 		m.runTiles(0, tiles)
 		return
 	}
@@ -124,8 +137,6 @@ func (m *mapping) run(k *kernel) {
 	for _, in := range m.operands[1:m.count] {
 		m.stream = m.stream && in.data != m.operands[0].data
 	}
-	// Large pieces keep the prefetchers going, and threads off each other's huge pages.
-	pieces := min(size/pieceSize, tiles, 16*Threads())
 	shared := *m // only this copy goes to the heap
 	parallel(pieces, func(i int) { shared.runTiles(i*tiles/pieces, (i+1)*tiles/pieces) })
 }
@@ -200,11 +211,7 @@ func (m *mapping) runTiles(first, end int) {
 func (m *mapping) stageConstants(w *workspace, n int) {
 	for i := 1; i < m.count; i++ {
 		if o := &m.operands[i]; o.data == 0 {
-			words := view[uint64](w.buffer(i), lanes)
-			for j := range words {
-				words[j] = o.pattern
-			}
-			repeat(w.buffer(i), 8*lanes, n*o.computed.Size())
+			w.stageConstant(i, o.pattern, n*o.computed.Size())
 		}
 	}
 }

@@ -42,6 +42,37 @@ func (r *reduction[A]) sumRows(w *workspace, p partial[A], g grid, rows int) (do
 	return done
 }
 
+// sumRuns adds each column of g to its result and reports true, if the assembly can do that.
+func (r *reduction[A]) sumRuns(p partial[A], g grid, length int) bool {
+	pair := r.kernels.sumPairs[g.dtype]
+	if r.op != device.Sum || pair == nil || g.row != 1 || length < lanes {
+		return false
+	}
+	rest := func(j, from int) A { return r.fold(g.from(from, j).data, length-from) }
+	if length < longRun/2 {
+		// Each column of the first half goes with one of the second.
+		body, half := length&^(lanes-1), len(p.values)/2
+		for j := range half {
+			x, y := pair(g.from(0, j).data, g.from(0, half+j).data, body)
+			p.values[j] += A(x) + rest(j, body)
+			p.values[half+j] += A(y) + rest(half+j, body)
+		}
+		if last := 2 * half; last < len(p.values) {
+			p.values[last] += rest(last, 0)
+		}
+		return true
+	}
+	half := length / 2 &^ (lanes - 1)
+	for j := range p.values {
+		for at := 0; at < half; at += longRun {
+			x, y := pair(g.from(at, j).data, g.from(half+at, j).data, min(longRun, half-at))
+			p.values[j] += A(x + y)
+		}
+		p.values[j] += rest(j, 2*half)
+	}
+	return true
+}
+
 // combineRun takes the row g, whose first element has the given index, into result j of p.
 func (r *reduction[A]) combineRun(w *workspace, p partial[A], j int, g grid, index, length int) {
 	for first := 0; first < length; first += chunk {

@@ -11,6 +11,9 @@ const (
 	lanes = 32
 	// chunk is how many elements are staged at a time: few enough to stay in the nearest cache.
 	chunk = 2048
+	// longRun is how many are taken at a time where they lie. Assembly can't be preempted, so more
+	// would hold up the collector.
+	longRun = 64 << 10
 	// widest is the size of the largest element.
 	widest    = 8
 	cacheLine = 64
@@ -28,6 +31,15 @@ type kernel struct {
 	run    kernelFunc
 	sizes  [device.MaxOperands]uint8 // of each operand's elements; zero where there is none
 	vector bool                      // run takes only multiples of lanes
+	heavy  bool                      // it waits for arithmetic, not for memory
+}
+
+// cost gives an element's time, in that of an addition.
+func (k *kernel) cost() int {
+	if k.heavy || !k.vector {
+		return 4
+	}
+	return 1
 }
 
 // kernelSet is all the kernels for one instruction set. Those that make no sense are left zero,
@@ -52,6 +64,8 @@ type kernelSet struct {
 	finds [device.DTypes]func(src ptr, n int, best float64) int
 	// folds give the Sum, Max or Min of a run.
 	folds [device.Min + 1][device.DTypes]func(src ptr, n int) float64
+	// sumPairs give the Sum of two runs. Memory serves two long streams faster than one.
+	sumPairs [device.DTypes]func(a, b ptr, n int) (x, y float64)
 
 	// philox writes the words of n counters, a multiple of lanes.
 	philox func(dst ptr, n int, seed, counter uint64)
@@ -89,6 +103,16 @@ func takeWorkspace() *workspace { return workspaces.Get().(*workspace) }
 func (w *workspace) release() { workspaces.Put(w) }
 
 func (w *workspace) buffer(i int) ptr { return addressOf(&w.staged[i]) }
+
+// stageConstant fills at least so many bytes of buffer i with a pattern, and gives its address.
+func (w *workspace) stageConstant(i int, pattern uint64, bytes int) ptr {
+	words := view[uint64](w.buffer(i), min(lanes, ceilDiv(bytes, 8)))
+	for j := range words {
+		words[j] = pattern
+	}
+	repeat(w.buffer(i), 8*lanes, bytes)
+	return w.buffer(i)
+}
 
 // apply runs k on any number of elements. The last few go through the same instructions as the
 // rest, padded, so that equal inputs give equal results wherever they stand.

@@ -30,6 +30,12 @@ func vectorSet(name string, install func(*kernelSet), blockBytes int) *kernelSet
 	s := portableSet()
 	s.name = name
 	install(s)
+	for t := range device.Float64 + 1 {
+		for _, op := range []device.UnaryOp{device.Exp, device.Log, device.Log10, device.Sin, device.Cos, device.Tanh, device.Sigmoid, device.GELU} {
+			s.unary[op][t].heavy = true
+		}
+		s.binary[device.Pow][t].heavy, s.binary[device.GELUGrad][t].heavy = true, true
+	}
 	s.copyRows = copyRowsAVX2
 	s.transposes[4], s.transposes[8] = transpose32AVX2, transpose64AVX2
 	s.products[device.Float32].blockBytes = blockBytes

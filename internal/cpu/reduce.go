@@ -94,7 +94,8 @@ func (r *reduction[A]) plan(dst, src *device.Array) {
 	r.byColumns = r.kept.Strides[0][k] < r.combined.Strides[0][c] && columns >= short || run < short && columns > run
 	r.width = min(columns, chunk)
 	if !r.byColumns {
-		r.width = min(r.width, ceilDiv(pieceSize, r.count))
+		// A large array has long blocks, so that their halves are long streams.
+		r.width = min(r.width, ceilDiv(min(max(pieceSize, src.Size()/128), 4*longRun), r.count))
 	}
 	r.across = ceilDiv(columns, r.width)
 }
@@ -173,7 +174,7 @@ func (r *reduction[A]) combine(w *workspace, p partial[A], block, first, end int
 		rows := min(run-first%run, end-first)
 		if r.byColumns {
 			r.combineRows(w, p, g, first, rows)
-		} else {
+		} else if !r.sumRuns(p, g, rows) {
 			for j := range p.values {
 				r.combineRun(w, p, j, g.from(0, j).transposed(), first, rows)
 			}

@@ -12,7 +12,10 @@ import (
 const (
 	// spinTime spans the gap between two operations of a loop. Waking a thread that has gone to
 	// sleep costs about as much.
-	spinTime   = 100 * time.Microsecond
+	spinTime = 100 * time.Microsecond
+	// yieldTime is how long a thread spins before other goroutines get a turn. A goroutine that
+	// yields may come back on another core, away from its data.
+	yieldTime  = 25 * time.Microsecond
 	maxThreads = 1024
 )
 
@@ -81,9 +84,18 @@ func parallel(pieces int, run func(piece int)) {
 	j.run = nil // a sleeping worker must not keep the operands alive
 }
 
+// piecesFor gives how many pieces to make of work that takes as long as adding so many elements.
+// Large pieces keep the prefetchers going, and threads off each other's huge pages.
+func piecesFor(work int) int {
+	if work < 2*pieceSize {
+		return 1
+	}
+	return min(work/pieceSize, 16*Threads())
+}
+
 // inRanges cuts count items, of about cost elements each, into ranges for the threads.
 func inRanges(count, cost int, run func(w *workspace, first, end int)) {
-	pieces := max(1, min(count, count*cost/pieceSize, 16*Threads()))
+	pieces := max(1, min(count, piecesFor(count*cost)))
 	parallel(pieces, func(i int) {
 		w := takeWorkspace()
 		run(w, i*count/pieces, (i+1)*count/pieces)
@@ -141,12 +153,18 @@ func worker(thread int, wake <-chan struct{}) {
 
 // spinUntil reports whether ready came true within spinTime. It lets other goroutines run.
 func spinUntil(ready func() bool) bool {
-	for start := time.Now(); time.Since(start) < spinTime; runtime.Gosched() {
-		for range 1000 {
-			if ready() {
-				return true
+	if ready() {
+		return true
+	}
+	for range spinTime / yieldTime {
+		for start := time.Now(); time.Since(start) < yieldTime; {
+			for range 1000 {
+				if ready() {
+					return true
+				}
 			}
 		}
+		runtime.Gosched()
 	}
 	return false
 }

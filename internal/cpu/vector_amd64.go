@@ -91,6 +91,7 @@ func convertBoolToFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
 func foldSumFloat32AVX2(src ptr, n int) float64
 func foldMaxFloat32AVX2(src ptr, n int) float64
 func foldMinFloat32AVX2(src ptr, n int) float64
+func sumPairFloat32AVX2(a, b ptr, n int) (x, y float64)
 func addRowsFloat32AVX2(sums, src ptr, row, n int)
 func findFloat32AVX2(src ptr, n int, best float64) int
 func dotsFloat32AVX2(sums, a ptr, aRow int, b ptr, k int)
@@ -124,6 +125,7 @@ func addPatchFloat32AVX2(dst ptr, dstRow int, src ptr, srcRow, rows, cols int)
 func foldSumFloat64AVX2(src ptr, n int) float64
 func foldMaxFloat64AVX2(src ptr, n int) float64
 func foldMinFloat64AVX2(src ptr, n int) float64
+func sumPairFloat64AVX2(a, b ptr, n int) (x, y float64)
 func addRowsFloat64AVX2(sums, src ptr, row, n int)
 func findFloat64AVX2(src ptr, n int, best float64) int
 func dotsFloat64AVX2(sums, a ptr, aRow int, b ptr, k int)
@@ -249,6 +251,7 @@ func convertBoolToInt64AVX512(dst, a, b, c ptr, n int, stream bool)
 func foldSumFloat32AVX512(src ptr, n int) float64
 func foldMaxFloat32AVX512(src ptr, n int) float64
 func foldMinFloat32AVX512(src ptr, n int) float64
+func sumPairFloat32AVX512(a, b ptr, n int) (x, y float64)
 func addRowsFloat32AVX512(sums, src ptr, row, n int)
 func findFloat32AVX512(src ptr, n int, best float64) int
 func dotsFloat32AVX512(sums, a ptr, aRow int, b ptr, k int)
@@ -294,6 +297,7 @@ func addPatchFloat32AVX512(dst ptr, dstRow int, src ptr, srcRow, rows, cols int)
 func foldSumFloat64AVX512(src ptr, n int) float64
 func foldMaxFloat64AVX512(src ptr, n int) float64
 func foldMinFloat64AVX512(src ptr, n int) float64
+func sumPairFloat64AVX512(a, b ptr, n int) (x, y float64)
 func addRowsFloat64AVX512(sums, src ptr, row, n int)
 func findFloat64AVX512(src ptr, n int, best float64) int
 func dotsFloat64AVX512(sums, a ptr, aRow int, b ptr, k int)
@@ -435,6 +439,7 @@ func (s *kernelSet) installAVX2() {
 	s.folds[device.Sum][device.Float32] = foldSumFloat32AVX2
 	s.folds[device.Max][device.Float32] = foldMaxFloat32AVX2
 	s.folds[device.Min][device.Float32] = foldMinFloat32AVX2
+	s.sumPairs[device.Float32] = sumPairFloat32AVX2
 	s.addRows[device.Float32] = addRowsFloat32AVX2
 	s.finds[device.Float32] = findFloat32AVX2
 	s.products[device.Float32] = productKernels{
@@ -467,6 +472,7 @@ func (s *kernelSet) installAVX2() {
 	s.folds[device.Sum][device.Float64] = foldSumFloat64AVX2
 	s.folds[device.Max][device.Float64] = foldMaxFloat64AVX2
 	s.folds[device.Min][device.Float64] = foldMinFloat64AVX2
+	s.sumPairs[device.Float64] = sumPairFloat64AVX2
 	s.addRows[device.Float64] = addRowsFloat64AVX2
 	s.finds[device.Float64] = findFloat64AVX2
 	s.products[device.Float64] = productKernels{
@@ -598,6 +604,7 @@ func (s *kernelSet) installAVX512() {
 	s.folds[device.Sum][device.Float32] = foldSumFloat32AVX512
 	s.folds[device.Max][device.Float32] = foldMaxFloat32AVX512
 	s.folds[device.Min][device.Float32] = foldMinFloat32AVX512
+	s.sumPairs[device.Float32] = sumPairFloat32AVX512
 	s.addRows[device.Float32] = addRowsFloat32AVX512
 	s.finds[device.Float32] = findFloat32AVX512
 	s.products[device.Float32] = productKernels{
@@ -630,6 +637,7 @@ func (s *kernelSet) installAVX512() {
 	s.folds[device.Sum][device.Float64] = foldSumFloat64AVX512
 	s.folds[device.Max][device.Float64] = foldMaxFloat64AVX512
 	s.folds[device.Min][device.Float64] = foldMinFloat64AVX512
+	s.sumPairs[device.Float64] = sumPairFloat64AVX512
 	s.addRows[device.Float64] = addRowsFloat64AVX512
 	s.finds[device.Float64] = findFloat64AVX512
 	s.products[device.Float64] = productKernels{

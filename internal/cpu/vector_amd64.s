@@ -6925,6 +6925,61 @@ loop:
 	VZEROUPPER
 	RET
 
+// func sumPairFloat32AVX2(a uintptr, b uintptr, n int) (x float64, y float64)
+// Requires: AVX
+TEXT ·sumPairFloat32AVX2(SB), NOSPLIT, $0-40
+	MOVQ   a+0(FP), AX
+	MOVQ   b+8(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   n+16(FP), DX
+
+loop:
+	VCVTPS2PD  (AX), Y8
+	VCVTPS2PD  16(AX), Y9
+	VCVTPS2PD  32(AX), Y10
+	VCVTPS2PD  48(AX), Y11
+	VADDPD     Y8, Y0, Y0
+	VADDPD     Y9, Y2, Y2
+	VADDPD     Y10, Y4, Y4
+	VADDPD     Y11, Y6, Y6
+	ADDQ       $0x00000040, AX
+	VCVTPS2PD  (CX), Y8
+	VCVTPS2PD  16(CX), Y9
+	VCVTPS2PD  32(CX), Y10
+	VCVTPS2PD  48(CX), Y11
+	VADDPD     Y8, Y1, Y1
+	VADDPD     Y9, Y3, Y3
+	VADDPD     Y10, Y5, Y5
+	VADDPD     Y11, Y7, Y7
+	ADDQ       $0x00000040, CX
+	SUBQ       $0x10, DX
+	JG         loop
+	VADDPD     Y4, Y0, Y0
+	VADDPD     Y6, Y2, Y2
+	VADDPD     Y2, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y2
+	VADDPD     Y2, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y2
+	VADDPD     Y2, Y0, Y0
+	VMOVSD     X0, x+24(FP)
+	VADDPD     Y5, Y1, Y0
+	VADDPD     Y7, Y3, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, y+32(FP)
+	VZEROUPPER
+	RET
+
 // func addRowsFloat32AVX2(sums uintptr, src uintptr, row int, n int)
 // Requires: AVX
 TEXT ·addRowsFloat32AVX2(SB), NOSPLIT, $0-32
@@ -9978,6 +10033,61 @@ loop:
 	VMINPD     Y0, Y1, Y0
 	VBLENDVPD  Y2, Y1, Y0, Y0
 	VMOVSD     X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func sumPairFloat64AVX2(a uintptr, b uintptr, n int) (x float64, y float64)
+// Requires: AVX
+TEXT ·sumPairFloat64AVX2(SB), NOSPLIT, $0-40
+	MOVQ   a+0(FP), AX
+	MOVQ   b+8(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   n+16(FP), DX
+
+loop:
+	VMOVUPS    (AX), Y8
+	VMOVUPS    32(AX), Y9
+	VMOVUPS    64(AX), Y10
+	VMOVUPS    96(AX), Y11
+	VADDPD     Y8, Y0, Y0
+	VADDPD     Y9, Y2, Y2
+	VADDPD     Y10, Y4, Y4
+	VADDPD     Y11, Y6, Y6
+	ADDQ       $0x00000080, AX
+	VMOVUPS    (CX), Y8
+	VMOVUPS    32(CX), Y9
+	VMOVUPS    64(CX), Y10
+	VMOVUPS    96(CX), Y11
+	VADDPD     Y8, Y1, Y1
+	VADDPD     Y9, Y3, Y3
+	VADDPD     Y10, Y5, Y5
+	VADDPD     Y11, Y7, Y7
+	ADDQ       $0x00000080, CX
+	SUBQ       $0x10, DX
+	JG         loop
+	VADDPD     Y4, Y0, Y0
+	VADDPD     Y6, Y2, Y2
+	VADDPD     Y2, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y2
+	VADDPD     Y2, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y2
+	VADDPD     Y2, Y0, Y0
+	VMOVSD     X0, x+24(FP)
+	VADDPD     Y5, Y1, Y0
+	VADDPD     Y7, Y3, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, y+32(FP)
 	VZEROUPPER
 	RET
 
@@ -22127,6 +22237,65 @@ loop:
 	VZEROUPPER
 	RET
 
+// func sumPairFloat32AVX512(a uintptr, b uintptr, n int) (x float64, y float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·sumPairFloat32AVX512(SB), NOSPLIT, $0-40
+	MOVQ   a+0(FP), AX
+	MOVQ   b+8(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   n+16(FP), DX
+
+loop:
+	VCVTPS2PD  (AX), Z8
+	VCVTPS2PD  32(AX), Z9
+	VCVTPS2PD  64(AX), Z10
+	VCVTPS2PD  96(AX), Z11
+	VADDPD     Z8, Z0, Z0
+	VADDPD     Z9, Z2, Z2
+	VADDPD     Z10, Z4, Z4
+	VADDPD     Z11, Z6, Z6
+	ADDQ       $0x00000080, AX
+	VCVTPS2PD  (CX), Z8
+	VCVTPS2PD  32(CX), Z9
+	VCVTPS2PD  64(CX), Z10
+	VCVTPS2PD  96(CX), Z11
+	VADDPD     Z8, Z1, Z1
+	VADDPD     Z9, Z3, Z3
+	VADDPD     Z10, Z5, Z5
+	VADDPD     Z11, Z7, Z7
+	ADDQ       $0x00000080, CX
+	SUBQ       $0x20, DX
+	JG         loop
+	VADDPD     Z4, Z0, Z0
+	VADDPD     Z6, Z2, Z2
+	VADDPD     Z2, Z0, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z2
+	VADDPD     Z2, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z2
+	VADDPD     Z2, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z2
+	VADDPD     Z2, Z0, Z0
+	VMOVSD     X0, x+24(FP)
+	VADDPD     Z5, Z1, Z0
+	VADDPD     Z7, Z3, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, y+32(FP)
+	VZEROUPPER
+	RET
+
 // func addRowsFloat32AVX512(sums uintptr, src uintptr, row int, n int)
 // Requires: AVX, AVX512F
 TEXT ·addRowsFloat32AVX512(SB), NOSPLIT, $0-32
@@ -26484,6 +26653,65 @@ loop:
 	VMINPD     Z16, Z0, Z1
 	VBLENDMPD  Z0, Z1, K1, Z17
 	VMOVSD     X17, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func sumPairFloat64AVX512(a uintptr, b uintptr, n int) (x float64, y float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·sumPairFloat64AVX512(SB), NOSPLIT, $0-40
+	MOVQ   a+0(FP), AX
+	MOVQ   b+8(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   n+16(FP), DX
+
+loop:
+	VMOVUPS    (AX), Z8
+	VMOVUPS    64(AX), Z9
+	VMOVUPS    128(AX), Z10
+	VMOVUPS    192(AX), Z11
+	VADDPD     Z8, Z0, Z0
+	VADDPD     Z9, Z2, Z2
+	VADDPD     Z10, Z4, Z4
+	VADDPD     Z11, Z6, Z6
+	ADDQ       $0x00000100, AX
+	VMOVUPS    (CX), Z8
+	VMOVUPS    64(CX), Z9
+	VMOVUPS    128(CX), Z10
+	VMOVUPS    192(CX), Z11
+	VADDPD     Z8, Z1, Z1
+	VADDPD     Z9, Z3, Z3
+	VADDPD     Z10, Z5, Z5
+	VADDPD     Z11, Z7, Z7
+	ADDQ       $0x00000100, CX
+	SUBQ       $0x20, DX
+	JG         loop
+	VADDPD     Z4, Z0, Z0
+	VADDPD     Z6, Z2, Z2
+	VADDPD     Z2, Z0, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z2
+	VADDPD     Z2, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z2
+	VADDPD     Z2, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z2
+	VADDPD     Z2, Z0, Z0
+	VMOVSD     X0, x+24(FP)
+	VADDPD     Z5, Z1, Z0
+	VADDPD     Z7, Z3, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, y+32(FP)
 	VZEROUPPER
 	RET
 

@@ -39,6 +39,7 @@ func main() {
 		conversions(set)
 		for _, t := range []dtype{float32s, float64s} {
 			folds(vectors{set, t.size, 1}, t)
+			sumPair(vectors{set, 8, 4}, t)
 			addRows(interleaved(set, 8), t)
 			find(vectors{set, t.size, 1}, t)
 			product(vectors{set, t.size, 1}, t)

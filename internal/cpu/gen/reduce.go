@@ -5,6 +5,7 @@ import (
 
 	asm "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 // folds emits Sum, Max and Min of a run. Sums are in float64.
@@ -35,6 +36,30 @@ func folds(v vectors, t dtype) {
 	fold("Sum", vectors{v.isa, 8, 1}, 0, vectors.add)
 	fold("Max", v, math.Inf(-1), vectors.maximum)
 	fold("Min", v, math.Inf(1), vectors.minimum)
+}
+
+// sumPair gives what the Sum of folds would for each of two runs.
+func sumPair(v vectors, t dtype) {
+	name := "sumPair" + t.name + v.name
+	function(name, "(a, b ptr, n int) (x, y float64)")
+	install("s.sumPairs[device.%s] = %s", t.name, name)
+	sources := []reg.Register{argument("a"), argument("b")}
+	var sums [2]value
+	for i := range 2 * v.ways {
+		sums[i%2] = append(sums[i%2], v.zero())
+	}
+	repeat("loop", argument("n"), v.ways*v.perVector(), func() {
+		for i, src := range sources {
+			for j, x := range v.load(t, src) {
+				asm.VADDPD(x, sums[i][j], sums[i][j])
+			}
+			v.advance(src, t)
+		}
+	})
+	for i, result := range []string{"x", "y"} {
+		asm.VMOVSD(low(v.across(sums[i], v.add)[0]), operand.NewParamAddr(result, 24+8*i))
+	}
+	leave()
 }
 
 // addRows adds the rows in order, so that the sums are those of one row at a time.
