@@ -56,6 +56,10 @@ calls := 4
 for timeBatch(calls) < 0.1 {
 	calls *= 2
 }
+// Until the pool first collects, each result takes new pages from the system.
+for reserved := memview.Bytes(0); memory_status().Reserved > reserved; timeBatch(calls) {
+	reserved = memory_status().Reserved
+}
 fmt.Println(min(timeBatch(calls), timeBatch(calls), timeBatch(calls))/float64(calls), %s)
 `
 

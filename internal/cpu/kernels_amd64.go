@@ -20,13 +20,11 @@ func supportedSets() []func() *kernelSet {
 	return []func() *kernelSet{avx512Set, avx2Set, portableSet}
 }
 
-// A block of b takes about half of the second-level cache that such processors have.
+func avx2Set() *kernelSet { return vectorSet("AVX2", (*kernelSet).installAVX2) }
 
-func avx2Set() *kernelSet { return vectorSet("AVX2", (*kernelSet).installAVX2, 256<<10) }
+func avx512Set() *kernelSet { return vectorSet("AVX-512", (*kernelSet).installAVX512) }
 
-func avx512Set() *kernelSet { return vectorSet("AVX-512", (*kernelSet).installAVX512, 512<<10) }
-
-func vectorSet(name string, install func(*kernelSet), blockBytes int) *kernelSet {
+func vectorSet(name string, install func(*kernelSet)) *kernelSet {
 	s := portableSet()
 	s.name = name
 	install(s)
@@ -38,6 +36,8 @@ func vectorSet(name string, install func(*kernelSet), blockBytes int) *kernelSet
 	}
 	s.copyRows = copyRowsAVX2
 	s.transposes[4], s.transposes[8] = transpose32AVX2, transpose64AVX2
+	// A block of b takes half of the second-level cache.
+	blockBytes := min(max(secondCacheKiB()<<10/2, 256<<10), packedBBytes)
 	s.products[device.Float32].blockBytes = blockBytes
 	s.products[device.Float64].blockBytes = blockBytes
 	return s

@@ -47,6 +47,7 @@ type product struct {
 	batch   device.Loop // of c, a and b
 
 	byDots       bool // each result is a dot product of contiguous rows
+	byRows       bool // the one row of results is a weighted sum of b's rows
 	packA, packB bool
 	depth        int // how much of k is taken at a time
 	rows, cols   int // of a whole block
@@ -76,6 +77,7 @@ func (p *product) simplify() {
 	case p.n == 1 && p.a.row == 1:
 		p.transpose() // a column lies in memory as a row does
 	}
+	p.byRows = !p.byDots && p.m == 1 && p.b.col == 1 && p.n > p.tileCols && p.c.dtype == p.computed && p.addRow != nil
 }
 
 func (p *product) transpose() {
@@ -91,6 +93,12 @@ func (p *product) plan(threads int) {
 		p.depth = min(p.k, packedBBytes/size/p.n)
 		p.rows, p.cols = roundUp(ceilDiv(p.m, threads), dotRows), p.n
 		p.down, p.across = ceilDiv(p.m, p.rows), 1
+		return
+	}
+	if p.byRows {
+		p.depth, p.rows = p.k, 1
+		p.cols = roundUp(ceilDiv(p.n, roundUp(ceilDiv(p.n, 2*chunk), threads)), p.vector)
+		p.down, p.across = 1, ceilDiv(p.n, p.cols)
 		return
 	}
 	// Packing pays when it lines up data that is then read many times.
@@ -143,9 +151,12 @@ func (p *product) runBlocks(first, end int) {
 		a.data = advance(a.data, offsets[1], a.dtype)
 		b.data = advance(b.data, offsets[2], b.dtype)
 		rows, cols := min(p.rows, p.m-top), min(p.cols, p.n-left)
-		if p.byDots {
+		switch {
+		case p.byDots:
 			p.multiplyByDots(w, s.data, c, a, b, rows, cols)
-		} else {
+		case p.byRows:
+			p.multiplyByRows(c, a, b, cols)
+		default:
 			p.multiplyBlock(w, s.data, c, a, b, rows, cols)
 		}
 	}

@@ -1,7 +1,5 @@
 package cpu
 
-import "github.com/gorepl/gorepl/internal/device"
-
 // How a thread's scratch is divided.
 const (
 	packedBBytes = 768 << 10
@@ -13,8 +11,9 @@ const (
 	// maxDepth keeps a tile's rows of a in the first-level cache while b streams past them.
 	maxDepth = 512
 	// packedRows is how many rows of a are packed at a time: whole tiles, and whole cache lines.
-	packedRows = 48
-	dotRows    = 4
+	packedRows   = 48
+	dotRows      = 4
+	weightedRows = 8
 )
 
 // productKernels is the inner loops of the matrix product for one type.
@@ -28,18 +27,22 @@ type productKernels struct {
 	// dots sets four contiguous sums to the dot products of b with four rows of a, aRow bytes
 	// apart. The length k is a multiple of lanes.
 	dots func(sums, a ptr, aRow int, b ptr, k int)
+	// addRows adds to n sums the product of weightedRows elements of a and as many rows of b, and
+	// addRow that of one. Strides are in bytes.
+	addRows, addRow func(sums, a ptr, aCol int, b ptr, bRow, n int)
 }
 
 // tileArgs asks for c = a b, or c += a b, for one tile. Strides are in bytes, and the rows of b
 // and c are contiguous.
 type tileArgs struct {
-	c, a, b          ptr
-	next             ptr // two rows of a that a later tile will need
-	cRow, aRow, aCol int
-	bRow             int
-	depth            int
-	last             int // columns in the last vector
-	add              bool
+	c, a, b           ptr
+	next              ptr // with each step of depth, fetch this and nextGap bytes on, and move by nextStep
+	nextGap, nextStep int
+	cRow, aRow, aCol  int
+	bRow              int
+	depth             int
+	last              int // columns in the last vector
+	add               bool
 }
 
 func (p *product) multiplyBlock(w *workspace, room ptr, c, a, b grid, rows, cols int) {
@@ -62,14 +65,14 @@ func (p *product) multiplyBlock(w *workspace, room ptr, c, a, b grid, rows, cols
 		p.packPanels(w, room, b.from(k, packedFrom), args.depth, cols-packedFrom)
 		for top := 0; top < rows; top += packedRows {
 			n := min(packedRows, rows-top)
-			left := a.from(top, k)
+			left, following := a.from(top, k), a.from(top+packedRows, k)
 			if p.packA {
 				// The padding keeps the rows from sharing cache sets.
 				packed := dense(room+packedBBytes, p.computed, roundUp(args.depth, 2*cacheLine/size)+cacheLine/size)
 				p.pack(w, packed, left, n, args.depth)
 				left = packed
 			}
-			p.multiplyTiles(args, sums.from(top, 0), left, b.from(k, 0), room, packedFrom, n, cols)
+			p.multiplyTiles(args, sums.from(top, 0), left, following, b.from(k, 0), room, packedFrom, n, cols)
 		}
 	}
 	if sums != c {
@@ -79,9 +82,12 @@ func (p *product) multiplyBlock(w *workspace, room ptr, c, a, b grid, rows, cols
 	}
 }
 
-func (p *product) multiplyTiles(args *tileArgs, c, a, b grid, panels ptr, packedFrom, rows, cols int) {
+// multiplyTiles also fetches the part of a that is needed next: the next rows, or the following ones to pack.
+func (p *product) multiplyTiles(args *tileArgs, c, a, following, b grid, panels ptr, packedFrom, rows, cols int) {
 	size := p.computed.Size()
 	args.aRow, args.aCol = a.row*size, a.col*size
+	byColumns, stored := p.packA && following.row == 1, following.dtype.Size()
+	args.nextGap, args.nextStep = args.aRow, args.aCol
 	for i := 0; i < rows; i += p.tileRows {
 		kernels := p.tile[min(p.tileRows, rows-i)-1]
 		args.a = a.data + ptr(i*args.aRow)
@@ -98,6 +104,12 @@ func (p *product) multiplyTiles(args *tileArgs, c, a, b grid, panels ptr, packed
 				args.b, args.bRow = b.data+ptr(j*size), b.row*size
 			} else {
 				args.b, args.bRow = panels+ptr((j-packedFrom)*args.depth*size), vectors*p.vector*size
+			}
+			if byColumns { // each row of tiles fetches one cache line of every column
+				args.next, args.nextGap, args.nextStep = args.a, 0, 0
+				if at := i / p.tileRows * cacheLine; j == 0 && at <= packedRows*stored {
+					args.next, args.nextStep = following.data+ptr(at), following.col*stored
+				}
 			}
 			kernels[vectors-1](args)
 			if j < 2*p.tileCols {
@@ -137,50 +149,6 @@ func (p *product) pack(w *workspace, dst, src grid, rows, cols int) {
 		n := min(step, rows-i)
 		wide := p.kernels.load(w, w.buffer(0), dst.dtype, src.from(i, 0), n, cols)
 		p.kernels.copyGrid(dst.from(i, 0), dense(wide, dst.dtype, cols), n, cols)
-	}
-}
-
-// multiplyByDots is for a few columns, where tiles would leave most of each vector unused.
-func (p *product) multiplyByDots(w *workspace, room ptr, c, a, b grid, rows, cols int) {
-	for k := 0; k < p.k; k += p.depth {
-		depth := min(p.depth, p.k-k)
-		columns := b.from(k, 0).transposed()
-		if columns.col != 1 {
-			packed := dense(room, p.computed, depth)
-			p.kernels.copyGrid(packed, columns, cols, depth)
-			columns = packed
-		}
-		if p.computed == device.Float32 {
-			addDots[float32](p, w, c, a.from(0, k), columns, rows, cols, depth, k > 0)
-		} else {
-			addDots[float64](p, w, c, a.from(0, k), columns, rows, cols, depth, k > 0)
-		}
-	}
-}
-
-func addDots[T float](p *product, w *workspace, c, a, columns grid, rows, cols, depth int, add bool) {
-	sums, body := view[T](w.buffer(0), dotRows), depth&^(lanes-1)
-	for i := 0; i < rows; {
-		n, aRow := dotRows, a.row*sizeOf[T]()
-		if rows-i < dotRows {
-			n, aRow = 1, 0
-		}
-		for j := range cols {
-			column := columns.from(j, 0).data
-			p.dots(w.buffer(0), a.from(i, 0).data, aRow, column, body)
-			for r, sum := range sums[:n] {
-				x, y := view[T](a.from(i+r, 0).data, depth), view[T](column, depth)
-				for k := body; k < depth; k++ {
-					sum += x[k] * y[k]
-				}
-				out := (*T)(pointer(c.from(i+r, j).data))
-				if add {
-					sum += *out
-				}
-				*out = sum
-			}
-		}
-		i += n
 	}
 }
 

@@ -30,7 +30,7 @@ func TestBlocksCoverTheProductAndFitTheScratch(t *testing.T) {
 			switch {
 			case p.down != ceilDiv(p.m, p.rows) || p.across != ceilDiv(p.n, p.cols):
 				t.Fatalf("the blocks don't cover the result: %+v", p)
-			case p.depth*p.cols*size > packedBBytes:
+			case !p.byRows && p.depth*p.cols*size > packedBBytes:
 				t.Fatalf("b doesn't fit: %+v", p)
 			case p.packA && packedRows*(p.depth*size+3*cacheLine) > packedABytes:
 				t.Fatalf("a doesn't fit: %+v", p)

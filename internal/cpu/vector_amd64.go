@@ -95,6 +95,8 @@ func sumPairFloat32AVX2(a, b ptr, n int) (x, y float64)
 func addRowsFloat32AVX2(sums, src ptr, row, n int)
 func findFloat32AVX2(src ptr, n int, best float64) int
 func dotsFloat32AVX2(sums, a ptr, aRow int, b ptr, k int)
+func weightedRows8Float32AVX2(sums, a ptr, aCol int, b ptr, bRow, n int)
+func weightedRows1Float32AVX2(sums, a ptr, aCol int, b ptr, bRow, n int)
 func tile1x1Float32AVX2(args *tileArgs)
 func tile1x2Float32AVX2(args *tileArgs)
 func tile2x1Float32AVX2(args *tileArgs)
@@ -129,6 +131,8 @@ func sumPairFloat64AVX2(a, b ptr, n int) (x, y float64)
 func addRowsFloat64AVX2(sums, src ptr, row, n int)
 func findFloat64AVX2(src ptr, n int, best float64) int
 func dotsFloat64AVX2(sums, a ptr, aRow int, b ptr, k int)
+func weightedRows8Float64AVX2(sums, a ptr, aCol int, b ptr, bRow, n int)
+func weightedRows1Float64AVX2(sums, a ptr, aCol int, b ptr, bRow, n int)
 func tile1x1Float64AVX2(args *tileArgs)
 func tile1x2Float64AVX2(args *tileArgs)
 func tile2x1Float64AVX2(args *tileArgs)
@@ -255,6 +259,8 @@ func sumPairFloat32AVX512(a, b ptr, n int) (x, y float64)
 func addRowsFloat32AVX512(sums, src ptr, row, n int)
 func findFloat32AVX512(src ptr, n int, best float64) int
 func dotsFloat32AVX512(sums, a ptr, aRow int, b ptr, k int)
+func weightedRows8Float32AVX512(sums, a ptr, aCol int, b ptr, bRow, n int)
+func weightedRows1Float32AVX512(sums, a ptr, aCol int, b ptr, bRow, n int)
 func tile1x1Float32AVX512(args *tileArgs)
 func tile1x2Float32AVX512(args *tileArgs)
 func tile1x3Float32AVX512(args *tileArgs)
@@ -301,6 +307,8 @@ func sumPairFloat64AVX512(a, b ptr, n int) (x, y float64)
 func addRowsFloat64AVX512(sums, src ptr, row, n int)
 func findFloat64AVX512(src ptr, n int, best float64) int
 func dotsFloat64AVX512(sums, a ptr, aRow int, b ptr, k int)
+func weightedRows8Float64AVX512(sums, a ptr, aCol int, b ptr, bRow, n int)
+func weightedRows1Float64AVX512(sums, a ptr, aCol int, b ptr, bRow, n int)
 func tile1x1Float64AVX512(args *tileArgs)
 func tile1x2Float64AVX512(args *tileArgs)
 func tile1x3Float64AVX512(args *tileArgs)
@@ -348,6 +356,7 @@ func transpose32AVX2(dst ptr, dstRow int, src ptr, srcCol, rows, cols int)
 func transpose64AVX2(dst ptr, dstRow int, src ptr, srcCol, rows, cols int)
 func copyRowsAVX2(dst ptr, dstRow int, src ptr, srcRow, rows, bytes int)
 func storeFence()
+func secondCacheKiB() int
 
 func (s *kernelSet) installAVX2() {
 	s.unary[device.Neg][device.Float32].use(negFloat32AVX2)
@@ -444,7 +453,8 @@ func (s *kernelSet) installAVX2() {
 	s.finds[device.Float32] = findFloat32AVX2
 	s.products[device.Float32] = productKernels{
 		tileRows: 6, tileCols: 16, vector: 8,
-		dots: dotsFloat32AVX2,
+		dots:    dotsFloat32AVX2,
+		addRows: weightedRows8Float32AVX2, addRow: weightedRows1Float32AVX2,
 		tile: [][]func(*tileArgs){
 			{tile1x1Float32AVX2, tile1x2Float32AVX2},
 			{tile2x1Float32AVX2, tile2x2Float32AVX2},
@@ -477,7 +487,8 @@ func (s *kernelSet) installAVX2() {
 	s.finds[device.Float64] = findFloat64AVX2
 	s.products[device.Float64] = productKernels{
 		tileRows: 6, tileCols: 8, vector: 4,
-		dots: dotsFloat64AVX2,
+		dots:    dotsFloat64AVX2,
+		addRows: weightedRows8Float64AVX2, addRow: weightedRows1Float64AVX2,
 		tile: [][]func(*tileArgs){
 			{tile1x1Float64AVX2, tile1x2Float64AVX2},
 			{tile2x1Float64AVX2, tile2x2Float64AVX2},
@@ -609,7 +620,8 @@ func (s *kernelSet) installAVX512() {
 	s.finds[device.Float32] = findFloat32AVX512
 	s.products[device.Float32] = productKernels{
 		tileRows: 6, tileCols: 64, vector: 16,
-		dots: dotsFloat32AVX512,
+		dots:    dotsFloat32AVX512,
+		addRows: weightedRows8Float32AVX512, addRow: weightedRows1Float32AVX512,
 		tile: [][]func(*tileArgs){
 			{tile1x1Float32AVX512, tile1x2Float32AVX512, tile1x3Float32AVX512, tile1x4Float32AVX512},
 			{tile2x1Float32AVX512, tile2x2Float32AVX512, tile2x3Float32AVX512, tile2x4Float32AVX512},
@@ -642,7 +654,8 @@ func (s *kernelSet) installAVX512() {
 	s.finds[device.Float64] = findFloat64AVX512
 	s.products[device.Float64] = productKernels{
 		tileRows: 6, tileCols: 32, vector: 8,
-		dots: dotsFloat64AVX512,
+		dots:    dotsFloat64AVX512,
+		addRows: weightedRows8Float64AVX512, addRow: weightedRows1Float64AVX512,
 		tile: [][]func(*tileArgs){
 			{tile1x1Float64AVX512, tile1x2Float64AVX512, tile1x3Float64AVX512, tile1x4Float64AVX512},
 			{tile2x1Float64AVX512, tile2x2Float64AVX512, tile2x3Float64AVX512, tile2x4Float64AVX512},

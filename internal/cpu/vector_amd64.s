@@ -7134,21 +7134,240 @@ loop:
 	VZEROUPPER
 	RET
 
-// func tile1x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func weightedRows8Float32AVX2(sums uintptr, a uintptr, aCol int, b uintptr, bRow int, n int)
+// Requires: AVX, FMA3
+TEXT ·weightedRows8Float32AVX2(SB), NOSPLIT, $0-48
+	MOVQ         a+8(FP), AX
+	MOVQ         aCol+16(FP), CX
+	VBROADCASTSS (AX), Y0
+	ADDQ         CX, AX
+	VBROADCASTSS (AX), Y1
+	ADDQ         CX, AX
+	VBROADCASTSS (AX), Y2
+	ADDQ         CX, AX
+	VBROADCASTSS (AX), Y3
+	ADDQ         CX, AX
+	VBROADCASTSS (AX), Y4
+	ADDQ         CX, AX
+	VBROADCASTSS (AX), Y5
+	ADDQ         CX, AX
+	VBROADCASTSS (AX), Y6
+	ADDQ         CX, AX
+	VBROADCASTSS (AX), Y7
+	ADDQ         CX, AX
+	MOVQ         sums+0(FP), AX
+	MOVQ         b+24(FP), CX
+	MOVQ         bRow+32(FP), DX
+	MOVQ         n+40(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS     (AX)(DI*4), Y8
+	VMOVUPS     32(AX)(DI*4), Y9
+	LEAQ        (CX)(DI*4), BX
+	VMOVUPS     (BX), Y10
+	VMOVUPS     32(BX), Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y11, Y0, Y9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y10
+	VMOVUPS     32(BX), Y11
+	VFMADD231PS Y10, Y1, Y8
+	VFMADD231PS Y11, Y1, Y9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y10
+	VMOVUPS     32(BX), Y11
+	VFMADD231PS Y10, Y2, Y8
+	VFMADD231PS Y11, Y2, Y9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y10
+	VMOVUPS     32(BX), Y11
+	VFMADD231PS Y10, Y3, Y8
+	VFMADD231PS Y11, Y3, Y9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y10
+	VMOVUPS     32(BX), Y11
+	VFMADD231PS Y10, Y4, Y8
+	VFMADD231PS Y11, Y4, Y9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y10
+	VMOVUPS     32(BX), Y11
+	VFMADD231PS Y10, Y5, Y8
+	VFMADD231PS Y11, Y5, Y9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y10
+	VMOVUPS     32(BX), Y11
+	VFMADD231PS Y10, Y6, Y8
+	VFMADD231PS Y11, Y6, Y9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y10
+	VMOVUPS     32(BX), Y11
+	VFMADD231PS Y10, Y7, Y8
+	VFMADD231PS Y11, Y7, Y9
+	ADDQ        DX, BX
+	VMOVUPS     Y8, (AX)(DI*4)
+	VMOVUPS     Y9, 32(AX)(DI*4)
+	ADDQ        $0x10, DI
+	SUBQ        $0x10, SI
+	CMPQ        SI, $0x10
+	JGE         several
+
+severalDone:
+	CMPQ SI, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS     (AX)(DI*4), Y8
+	LEAQ        (CX)(DI*4), BX
+	VMOVUPS     (BX), Y9
+	VFMADD231PS Y9, Y0, Y8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y9
+	VFMADD231PS Y9, Y1, Y8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y9
+	VFMADD231PS Y9, Y2, Y8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y9
+	VFMADD231PS Y9, Y3, Y8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y9
+	VFMADD231PS Y9, Y4, Y8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y9
+	VFMADD231PS Y9, Y5, Y8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y9
+	VFMADD231PS Y9, Y6, Y8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y9
+	VFMADD231PS Y9, Y7, Y8
+	ADDQ        DX, BX
+	VMOVUPS     Y8, (AX)(DI*4)
+	ADDQ        $0x08, DI
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x08
+	JGE         single
+
+singleDone:
+	TESTQ       SI, SI
+	JZ          done
+	LEAQ        constants<>+1168(SB), BX
+	NEGQ        SI
+	VMOVUPS     32(BX)(SI*4), Y8
+	VMASKMOVPS  (AX)(DI*4), Y8, Y9
+	LEAQ        (CX)(DI*4), BX
+	VMASKMOVPS  (BX), Y8, Y10
+	VFMADD231PS Y10, Y0, Y9
+	ADDQ        DX, BX
+	VMASKMOVPS  (BX), Y8, Y0
+	VFMADD231PS Y0, Y1, Y9
+	ADDQ        DX, BX
+	VMASKMOVPS  (BX), Y8, Y0
+	VFMADD231PS Y0, Y2, Y9
+	ADDQ        DX, BX
+	VMASKMOVPS  (BX), Y8, Y0
+	VFMADD231PS Y0, Y3, Y9
+	ADDQ        DX, BX
+	VMASKMOVPS  (BX), Y8, Y0
+	VFMADD231PS Y0, Y4, Y9
+	ADDQ        DX, BX
+	VMASKMOVPS  (BX), Y8, Y0
+	VFMADD231PS Y0, Y5, Y9
+	ADDQ        DX, BX
+	VMASKMOVPS  (BX), Y8, Y0
+	VFMADD231PS Y0, Y6, Y9
+	ADDQ        DX, BX
+	VMASKMOVPS  (BX), Y8, Y0
+	VFMADD231PS Y0, Y7, Y9
+	ADDQ        DX, BX
+	VMASKMOVPS  Y9, Y8, (AX)(DI*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func weightedRows1Float32AVX2(sums uintptr, a uintptr, aCol int, b uintptr, bRow int, n int)
+// Requires: AVX, FMA3
+TEXT ·weightedRows1Float32AVX2(SB), NOSPLIT, $0-48
+	MOVQ         a+8(FP), AX
+	MOVQ         aCol+16(FP), CX
+	VBROADCASTSS (AX), Y0
+	ADDQ         CX, AX
+	MOVQ         sums+0(FP), AX
+	MOVQ         b+24(FP), CX
+	MOVQ         bRow+32(FP), DX
+	MOVQ         n+40(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS     (AX)(DI*4), Y1
+	VMOVUPS     32(AX)(DI*4), Y2
+	LEAQ        (CX)(DI*4), BX
+	VMOVUPS     (BX), Y3
+	VMOVUPS     32(BX), Y4
+	VFMADD231PS Y3, Y0, Y1
+	VFMADD231PS Y4, Y0, Y2
+	ADDQ        DX, BX
+	VMOVUPS     Y1, (AX)(DI*4)
+	VMOVUPS     Y2, 32(AX)(DI*4)
+	ADDQ        $0x10, DI
+	SUBQ        $0x10, SI
+	CMPQ        SI, $0x10
+	JGE         several
+
+severalDone:
+	CMPQ SI, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS     (AX)(DI*4), Y1
+	LEAQ        (CX)(DI*4), BX
+	VMOVUPS     (BX), Y2
+	VFMADD231PS Y2, Y0, Y1
+	ADDQ        DX, BX
+	VMOVUPS     Y1, (AX)(DI*4)
+	ADDQ        $0x08, DI
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x08
+	JGE         single
+
+singleDone:
+	TESTQ       SI, SI
+	JZ          done
+	LEAQ        constants<>+1168(SB), BX
+	NEGQ        SI
+	VMOVUPS     32(BX)(SI*4), Y1
+	VMASKMOVPS  (AX)(DI*4), Y1, Y2
+	LEAQ        (CX)(DI*4), BX
+	VMASKMOVPS  (BX), Y1, Y3
+	VFMADD231PS Y3, Y0, Y2
+	ADDQ        DX, BX
+	VMASKMOVPS  Y2, Y1, (AX)(DI*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func tile1x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x1Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R8
 
 loop:
 	VMOVUPS      (SI), Y1
@@ -7159,8 +7378,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -7195,22 +7414,22 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile1x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile1x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x2Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R8
 
 loop:
 	VMOVUPS      (SI), Y2
@@ -7223,8 +7442,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -7265,12 +7484,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x1Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -7278,11 +7497,11 @@ TEXT ·tile2x1Float32AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Y2
@@ -7295,8 +7514,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -7341,12 +7560,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x2Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
@@ -7356,11 +7575,11 @@ TEXT ·tile2x2Float32AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y3, Y3, Y3
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Y4
@@ -7376,8 +7595,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -7434,12 +7653,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x1Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -7450,11 +7669,11 @@ TEXT ·tile3x1Float32AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Y3
@@ -7469,8 +7688,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -7525,12 +7744,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x2Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
@@ -7544,11 +7763,11 @@ TEXT ·tile3x2Float32AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y5, Y5, Y5
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Y6
@@ -7567,8 +7786,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -7641,12 +7860,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x1Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -7660,12 +7879,12 @@ TEXT ·tile4x1Float32AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Y4
@@ -7682,8 +7901,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -7748,12 +7967,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x2Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
@@ -7771,12 +7990,12 @@ TEXT ·tile4x2Float32AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y7, Y7, Y7
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Y8
@@ -7798,8 +8017,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -7888,12 +8107,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile5x1Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -7910,12 +8129,12 @@ TEXT ·tile5x1Float32AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Y5
@@ -7934,8 +8153,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -8010,12 +8229,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile5x2Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
@@ -8037,12 +8256,12 @@ TEXT ·tile5x2Float32AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y9, Y9, Y9
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Y10
@@ -8067,8 +8286,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -8173,12 +8392,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x1Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile6x1Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -8198,13 +8417,13 @@ TEXT ·tile6x1Float32AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       64(AX), R11
+	MOVQ       80(AX), R11
 
 loop:
 	VMOVUPS      (SI), Y6
@@ -8225,8 +8444,8 @@ loop:
 	SUBQ         $0x01, R11
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -8311,12 +8530,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x2Float32AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile6x2Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
@@ -8342,13 +8561,13 @@ TEXT ·tile6x2Float32AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y11, Y11, Y11
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       64(AX), R11
+	MOVQ       80(AX), R11
 
 loop:
 	VMOVUPS      (SI), Y12
@@ -8376,8 +8595,8 @@ loop:
 	SUBQ         $0x01, R11
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x08
 	JNE          ragged
 	TESTB        AL, AL
@@ -10236,21 +10455,240 @@ loop:
 	VZEROUPPER
 	RET
 
-// func tile1x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func weightedRows8Float64AVX2(sums uintptr, a uintptr, aCol int, b uintptr, bRow int, n int)
+// Requires: AVX, FMA3
+TEXT ·weightedRows8Float64AVX2(SB), NOSPLIT, $0-48
+	MOVQ         a+8(FP), AX
+	MOVQ         aCol+16(FP), CX
+	VBROADCASTSD (AX), Y0
+	ADDQ         CX, AX
+	VBROADCASTSD (AX), Y1
+	ADDQ         CX, AX
+	VBROADCASTSD (AX), Y2
+	ADDQ         CX, AX
+	VBROADCASTSD (AX), Y3
+	ADDQ         CX, AX
+	VBROADCASTSD (AX), Y4
+	ADDQ         CX, AX
+	VBROADCASTSD (AX), Y5
+	ADDQ         CX, AX
+	VBROADCASTSD (AX), Y6
+	ADDQ         CX, AX
+	VBROADCASTSD (AX), Y7
+	ADDQ         CX, AX
+	MOVQ         sums+0(FP), AX
+	MOVQ         b+24(FP), CX
+	MOVQ         bRow+32(FP), DX
+	MOVQ         n+40(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x08
+	JL           severalDone
+
+several:
+	VMOVUPS     (AX)(DI*8), Y8
+	VMOVUPS     32(AX)(DI*8), Y9
+	LEAQ        (CX)(DI*8), BX
+	VMOVUPS     (BX), Y10
+	VMOVUPS     32(BX), Y11
+	VFMADD231PD Y10, Y0, Y8
+	VFMADD231PD Y11, Y0, Y9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y10
+	VMOVUPS     32(BX), Y11
+	VFMADD231PD Y10, Y1, Y8
+	VFMADD231PD Y11, Y1, Y9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y10
+	VMOVUPS     32(BX), Y11
+	VFMADD231PD Y10, Y2, Y8
+	VFMADD231PD Y11, Y2, Y9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y10
+	VMOVUPS     32(BX), Y11
+	VFMADD231PD Y10, Y3, Y8
+	VFMADD231PD Y11, Y3, Y9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y10
+	VMOVUPS     32(BX), Y11
+	VFMADD231PD Y10, Y4, Y8
+	VFMADD231PD Y11, Y4, Y9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y10
+	VMOVUPS     32(BX), Y11
+	VFMADD231PD Y10, Y5, Y8
+	VFMADD231PD Y11, Y5, Y9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y10
+	VMOVUPS     32(BX), Y11
+	VFMADD231PD Y10, Y6, Y8
+	VFMADD231PD Y11, Y6, Y9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y10
+	VMOVUPS     32(BX), Y11
+	VFMADD231PD Y10, Y7, Y8
+	VFMADD231PD Y11, Y7, Y9
+	ADDQ        DX, BX
+	VMOVUPS     Y8, (AX)(DI*8)
+	VMOVUPS     Y9, 32(AX)(DI*8)
+	ADDQ        $0x08, DI
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x08
+	JGE         several
+
+severalDone:
+	CMPQ SI, $0x04
+	JL   singleDone
+
+single:
+	VMOVUPS     (AX)(DI*8), Y8
+	LEAQ        (CX)(DI*8), BX
+	VMOVUPS     (BX), Y9
+	VFMADD231PD Y9, Y0, Y8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y9
+	VFMADD231PD Y9, Y1, Y8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y9
+	VFMADD231PD Y9, Y2, Y8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y9
+	VFMADD231PD Y9, Y3, Y8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y9
+	VFMADD231PD Y9, Y4, Y8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y9
+	VFMADD231PD Y9, Y5, Y8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y9
+	VFMADD231PD Y9, Y6, Y8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Y9
+	VFMADD231PD Y9, Y7, Y8
+	ADDQ        DX, BX
+	VMOVUPS     Y8, (AX)(DI*8)
+	ADDQ        $0x04, DI
+	SUBQ        $0x04, SI
+	CMPQ        SI, $0x04
+	JGE         single
+
+singleDone:
+	TESTQ       SI, SI
+	JZ          done
+	LEAQ        constants<>+1168(SB), BX
+	NEGQ        SI
+	VMOVUPS     32(BX)(SI*8), Y8
+	VMASKMOVPD  (AX)(DI*8), Y8, Y9
+	LEAQ        (CX)(DI*8), BX
+	VMASKMOVPD  (BX), Y8, Y10
+	VFMADD231PD Y10, Y0, Y9
+	ADDQ        DX, BX
+	VMASKMOVPD  (BX), Y8, Y0
+	VFMADD231PD Y0, Y1, Y9
+	ADDQ        DX, BX
+	VMASKMOVPD  (BX), Y8, Y0
+	VFMADD231PD Y0, Y2, Y9
+	ADDQ        DX, BX
+	VMASKMOVPD  (BX), Y8, Y0
+	VFMADD231PD Y0, Y3, Y9
+	ADDQ        DX, BX
+	VMASKMOVPD  (BX), Y8, Y0
+	VFMADD231PD Y0, Y4, Y9
+	ADDQ        DX, BX
+	VMASKMOVPD  (BX), Y8, Y0
+	VFMADD231PD Y0, Y5, Y9
+	ADDQ        DX, BX
+	VMASKMOVPD  (BX), Y8, Y0
+	VFMADD231PD Y0, Y6, Y9
+	ADDQ        DX, BX
+	VMASKMOVPD  (BX), Y8, Y0
+	VFMADD231PD Y0, Y7, Y9
+	ADDQ        DX, BX
+	VMASKMOVPD  Y9, Y8, (AX)(DI*8)
+
+done:
+	VZEROUPPER
+	RET
+
+// func weightedRows1Float64AVX2(sums uintptr, a uintptr, aCol int, b uintptr, bRow int, n int)
+// Requires: AVX, FMA3
+TEXT ·weightedRows1Float64AVX2(SB), NOSPLIT, $0-48
+	MOVQ         a+8(FP), AX
+	MOVQ         aCol+16(FP), CX
+	VBROADCASTSD (AX), Y0
+	ADDQ         CX, AX
+	MOVQ         sums+0(FP), AX
+	MOVQ         b+24(FP), CX
+	MOVQ         bRow+32(FP), DX
+	MOVQ         n+40(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x08
+	JL           severalDone
+
+several:
+	VMOVUPS     (AX)(DI*8), Y1
+	VMOVUPS     32(AX)(DI*8), Y2
+	LEAQ        (CX)(DI*8), BX
+	VMOVUPS     (BX), Y3
+	VMOVUPS     32(BX), Y4
+	VFMADD231PD Y3, Y0, Y1
+	VFMADD231PD Y4, Y0, Y2
+	ADDQ        DX, BX
+	VMOVUPS     Y1, (AX)(DI*8)
+	VMOVUPS     Y2, 32(AX)(DI*8)
+	ADDQ        $0x08, DI
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x08
+	JGE         several
+
+severalDone:
+	CMPQ SI, $0x04
+	JL   singleDone
+
+single:
+	VMOVUPS     (AX)(DI*8), Y1
+	LEAQ        (CX)(DI*8), BX
+	VMOVUPS     (BX), Y2
+	VFMADD231PD Y2, Y0, Y1
+	ADDQ        DX, BX
+	VMOVUPS     Y1, (AX)(DI*8)
+	ADDQ        $0x04, DI
+	SUBQ        $0x04, SI
+	CMPQ        SI, $0x04
+	JGE         single
+
+singleDone:
+	TESTQ       SI, SI
+	JZ          done
+	LEAQ        constants<>+1168(SB), BX
+	NEGQ        SI
+	VMOVUPS     32(BX)(SI*8), Y1
+	VMASKMOVPD  (AX)(DI*8), Y1, Y2
+	LEAQ        (CX)(DI*8), BX
+	VMASKMOVPD  (BX), Y1, Y3
+	VFMADD231PD Y3, Y0, Y2
+	ADDQ        DX, BX
+	VMASKMOVPD  Y2, Y1, (AX)(DI*8)
+
+done:
+	VZEROUPPER
+	RET
+
+// func tile1x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x1Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R8
 
 loop:
 	VMOVUPS      (SI), Y1
@@ -10261,8 +10699,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -10297,22 +10735,22 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile1x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile1x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x2Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R8
 
 loop:
 	VMOVUPS      (SI), Y2
@@ -10325,8 +10763,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -10367,12 +10805,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x1Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -10380,11 +10818,11 @@ TEXT ·tile2x1Float64AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Y2
@@ -10397,8 +10835,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -10443,12 +10881,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x2Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
@@ -10458,11 +10896,11 @@ TEXT ·tile2x2Float64AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y3, Y3, Y3
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Y4
@@ -10478,8 +10916,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -10536,12 +10974,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x1Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -10552,11 +10990,11 @@ TEXT ·tile3x1Float64AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Y3
@@ -10571,8 +11009,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -10627,12 +11065,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x2Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
@@ -10646,11 +11084,11 @@ TEXT ·tile3x2Float64AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y5, Y5, Y5
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Y6
@@ -10669,8 +11107,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -10743,12 +11181,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x1Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -10762,12 +11200,12 @@ TEXT ·tile4x1Float64AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Y4
@@ -10784,8 +11222,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -10850,12 +11288,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x2Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
@@ -10873,12 +11311,12 @@ TEXT ·tile4x2Float64AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y7, Y7, Y7
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Y8
@@ -10900,8 +11338,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -10990,12 +11428,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile5x1Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -11012,12 +11450,12 @@ TEXT ·tile5x1Float64AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Y5
@@ -11036,8 +11474,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -11112,12 +11550,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile5x2Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
@@ -11139,12 +11577,12 @@ TEXT ·tile5x2Float64AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y9, Y9, Y9
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Y10
@@ -11169,8 +11607,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -11275,12 +11713,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x1Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile6x1Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -11300,13 +11738,13 @@ TEXT ·tile6x1Float64AVX2(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       64(AX), R11
+	MOVQ       80(AX), R11
 
 loop:
 	VMOVUPS      (SI), Y6
@@ -11327,8 +11765,8 @@ loop:
 	SUBQ         $0x01, R11
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -11413,12 +11851,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x2Float64AVX2(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile6x2Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (CX)
 	VXORPS     Y1, Y1, Y1
@@ -11444,13 +11882,13 @@ TEXT ·tile6x2Float64AVX2(SB), NOSPLIT, $0-8
 	VXORPS     Y11, Y11, Y11
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       64(AX), R11
+	MOVQ       80(AX), R11
 
 loop:
 	VMOVUPS      (SI), Y12
@@ -11478,8 +11916,8 @@ loop:
 	SUBQ         $0x01, R11
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	CMPQ         BX, $0x04
 	JNE          ragged
 	TESTB        AL, AL
@@ -22494,21 +22932,240 @@ loop:
 	VZEROUPPER
 	RET
 
-// func tile1x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func weightedRows8Float32AVX512(sums uintptr, a uintptr, aCol int, b uintptr, bRow int, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·weightedRows8Float32AVX512(SB), NOSPLIT, $0-48
+	MOVQ         a+8(FP), AX
+	MOVQ         aCol+16(FP), CX
+	VBROADCASTSS (AX), Z0
+	ADDQ         CX, AX
+	VBROADCASTSS (AX), Z1
+	ADDQ         CX, AX
+	VBROADCASTSS (AX), Z2
+	ADDQ         CX, AX
+	VBROADCASTSS (AX), Z3
+	ADDQ         CX, AX
+	VBROADCASTSS (AX), Z4
+	ADDQ         CX, AX
+	VBROADCASTSS (AX), Z5
+	ADDQ         CX, AX
+	VBROADCASTSS (AX), Z6
+	ADDQ         CX, AX
+	VBROADCASTSS (AX), Z7
+	ADDQ         CX, AX
+	MOVQ         sums+0(FP), AX
+	MOVQ         b+24(FP), CX
+	MOVQ         bRow+32(FP), DX
+	MOVQ         n+40(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x20
+	JL           severalDone
+
+several:
+	VMOVUPS     (AX)(DI*4), Z8
+	VMOVUPS     64(AX)(DI*4), Z9
+	LEAQ        (CX)(DI*4), BX
+	VMOVUPS     (BX), Z10
+	VMOVUPS     64(BX), Z11
+	VFMADD231PS Z10, Z0, Z8
+	VFMADD231PS Z11, Z0, Z9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z10
+	VMOVUPS     64(BX), Z11
+	VFMADD231PS Z10, Z1, Z8
+	VFMADD231PS Z11, Z1, Z9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z10
+	VMOVUPS     64(BX), Z11
+	VFMADD231PS Z10, Z2, Z8
+	VFMADD231PS Z11, Z2, Z9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z10
+	VMOVUPS     64(BX), Z11
+	VFMADD231PS Z10, Z3, Z8
+	VFMADD231PS Z11, Z3, Z9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z10
+	VMOVUPS     64(BX), Z11
+	VFMADD231PS Z10, Z4, Z8
+	VFMADD231PS Z11, Z4, Z9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z10
+	VMOVUPS     64(BX), Z11
+	VFMADD231PS Z10, Z5, Z8
+	VFMADD231PS Z11, Z5, Z9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z10
+	VMOVUPS     64(BX), Z11
+	VFMADD231PS Z10, Z6, Z8
+	VFMADD231PS Z11, Z6, Z9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z10
+	VMOVUPS     64(BX), Z11
+	VFMADD231PS Z10, Z7, Z8
+	VFMADD231PS Z11, Z7, Z9
+	ADDQ        DX, BX
+	VMOVUPS     Z8, (AX)(DI*4)
+	VMOVUPS     Z9, 64(AX)(DI*4)
+	ADDQ        $0x20, DI
+	SUBQ        $0x20, SI
+	CMPQ        SI, $0x20
+	JGE         several
+
+severalDone:
+	CMPQ SI, $0x10
+	JL   singleDone
+
+single:
+	VMOVUPS     (AX)(DI*4), Z8
+	LEAQ        (CX)(DI*4), BX
+	VMOVUPS     (BX), Z9
+	VFMADD231PS Z9, Z0, Z8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z9
+	VFMADD231PS Z9, Z1, Z8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z9
+	VFMADD231PS Z9, Z2, Z8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z9
+	VFMADD231PS Z9, Z3, Z8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z9
+	VFMADD231PS Z9, Z4, Z8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z9
+	VFMADD231PS Z9, Z5, Z8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z9
+	VFMADD231PS Z9, Z6, Z8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z9
+	VFMADD231PS Z9, Z7, Z8
+	ADDQ        DX, BX
+	VMOVUPS     Z8, (AX)(DI*4)
+	ADDQ        $0x10, DI
+	SUBQ        $0x10, SI
+	CMPQ        SI, $0x10
+	JGE         single
+
+singleDone:
+	TESTQ       SI, SI
+	JZ          done
+	MOVQ        $-1, BX
+	BZHIQ       SI, BX, BX
+	KMOVW       BX, K1
+	VMOVUPS.Z   (AX)(DI*4), K1, Z8
+	LEAQ        (CX)(DI*4), BX
+	VMOVUPS.Z   (BX), K1, Z9
+	VFMADD231PS Z9, Z0, Z8
+	ADDQ        DX, BX
+	VMOVUPS.Z   (BX), K1, Z0
+	VFMADD231PS Z0, Z1, Z8
+	ADDQ        DX, BX
+	VMOVUPS.Z   (BX), K1, Z0
+	VFMADD231PS Z0, Z2, Z8
+	ADDQ        DX, BX
+	VMOVUPS.Z   (BX), K1, Z0
+	VFMADD231PS Z0, Z3, Z8
+	ADDQ        DX, BX
+	VMOVUPS.Z   (BX), K1, Z0
+	VFMADD231PS Z0, Z4, Z8
+	ADDQ        DX, BX
+	VMOVUPS.Z   (BX), K1, Z0
+	VFMADD231PS Z0, Z5, Z8
+	ADDQ        DX, BX
+	VMOVUPS.Z   (BX), K1, Z0
+	VFMADD231PS Z0, Z6, Z8
+	ADDQ        DX, BX
+	VMOVUPS.Z   (BX), K1, Z0
+	VFMADD231PS Z0, Z7, Z8
+	ADDQ        DX, BX
+	VMOVUPS     Z8, K1, (AX)(DI*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func weightedRows1Float32AVX512(sums uintptr, a uintptr, aCol int, b uintptr, bRow int, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·weightedRows1Float32AVX512(SB), NOSPLIT, $0-48
+	MOVQ         a+8(FP), AX
+	MOVQ         aCol+16(FP), CX
+	VBROADCASTSS (AX), Z0
+	ADDQ         CX, AX
+	MOVQ         sums+0(FP), AX
+	MOVQ         b+24(FP), CX
+	MOVQ         bRow+32(FP), DX
+	MOVQ         n+40(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x20
+	JL           severalDone
+
+several:
+	VMOVUPS     (AX)(DI*4), Z1
+	VMOVUPS     64(AX)(DI*4), Z2
+	LEAQ        (CX)(DI*4), BX
+	VMOVUPS     (BX), Z3
+	VMOVUPS     64(BX), Z4
+	VFMADD231PS Z3, Z0, Z1
+	VFMADD231PS Z4, Z0, Z2
+	ADDQ        DX, BX
+	VMOVUPS     Z1, (AX)(DI*4)
+	VMOVUPS     Z2, 64(AX)(DI*4)
+	ADDQ        $0x20, DI
+	SUBQ        $0x20, SI
+	CMPQ        SI, $0x20
+	JGE         several
+
+severalDone:
+	CMPQ SI, $0x10
+	JL   singleDone
+
+single:
+	VMOVUPS     (AX)(DI*4), Z1
+	LEAQ        (CX)(DI*4), BX
+	VMOVUPS     (BX), Z2
+	VFMADD231PS Z2, Z0, Z1
+	ADDQ        DX, BX
+	VMOVUPS     Z1, (AX)(DI*4)
+	ADDQ        $0x10, DI
+	SUBQ        $0x10, SI
+	CMPQ        SI, $0x10
+	JGE         single
+
+singleDone:
+	TESTQ       SI, SI
+	JZ          done
+	MOVQ        $-1, BX
+	BZHIQ       SI, BX, BX
+	KMOVW       BX, K1
+	VMOVUPS.Z   (AX)(DI*4), K1, Z1
+	LEAQ        (CX)(DI*4), BX
+	VMOVUPS.Z   (BX), K1, Z2
+	VFMADD231PS Z2, Z0, Z1
+	ADDQ        DX, BX
+	VMOVUPS     Z1, K1, (AX)(DI*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func tile1x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x1Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R8
 
 loop:
 	VMOVUPS      (SI), Z1
@@ -22519,8 +23176,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -22538,23 +23195,23 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile1x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile1x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x2Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R8
 
 loop:
 	VMOVUPS      (SI), Z2
@@ -22567,8 +23224,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -22589,12 +23246,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile1x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile1x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x3Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -22603,11 +23260,11 @@ TEXT ·tile1x3Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R8
 
 loop:
 	VMOVUPS      (SI), Z3
@@ -22622,8 +23279,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -22647,12 +23304,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile1x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile1x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x4Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -22663,11 +23320,11 @@ TEXT ·tile1x4Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R8
 
 loop:
 	VMOVUPS      (SI), Z4
@@ -22684,8 +23341,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -22712,12 +23369,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x1Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -22725,11 +23382,11 @@ TEXT ·tile2x1Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z2
@@ -22742,8 +23399,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -22766,12 +23423,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x2Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -22783,11 +23440,11 @@ TEXT ·tile2x2Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z4
@@ -22803,8 +23460,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -22833,12 +23490,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x3Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -22854,11 +23511,11 @@ TEXT ·tile2x3Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z6
@@ -22877,8 +23534,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -22913,12 +23570,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x4Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -22938,11 +23595,11 @@ TEXT ·tile2x4Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z8
@@ -22964,8 +23621,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -23006,12 +23663,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x1Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -23022,11 +23679,11 @@ TEXT ·tile3x1Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z3
@@ -23041,8 +23698,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -23070,12 +23727,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x2Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -23092,11 +23749,11 @@ TEXT ·tile3x2Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z6
@@ -23115,8 +23772,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -23153,12 +23810,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x3Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -23181,11 +23838,11 @@ TEXT ·tile3x3Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z9
@@ -23208,8 +23865,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -23255,12 +23912,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x4Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -23289,11 +23946,11 @@ TEXT ·tile3x4Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z12
@@ -23320,8 +23977,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -23376,12 +24033,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x1Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -23395,12 +24052,12 @@ TEXT ·tile4x1Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z4
@@ -23417,8 +24074,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -23451,12 +24108,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x2Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -23478,12 +24135,12 @@ TEXT ·tile4x2Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z8
@@ -23505,8 +24162,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -23551,12 +24208,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x3Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -23586,12 +24243,12 @@ TEXT ·tile4x3Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z12
@@ -23618,8 +24275,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -23676,12 +24333,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x4Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -23719,12 +24376,12 @@ TEXT ·tile4x4Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z16
@@ -23756,8 +24413,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -23826,12 +24483,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x1Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -23848,12 +24505,12 @@ TEXT ·tile5x1Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z5
@@ -23872,8 +24529,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -23911,12 +24568,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x2Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -23943,12 +24600,12 @@ TEXT ·tile5x2Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z10
@@ -23973,8 +24630,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -24027,12 +24684,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x3Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -24069,12 +24726,12 @@ TEXT ·tile5x3Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z15
@@ -24105,8 +24762,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -24174,12 +24831,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x4Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -24226,12 +24883,12 @@ TEXT ·tile5x4Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z20
@@ -24268,8 +24925,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -24352,12 +25009,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x1Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x1Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -24377,13 +25034,13 @@ TEXT ·tile6x1Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       64(AX), R11
+	MOVQ       80(AX), R11
 
 loop:
 	VMOVUPS      (SI), Z6
@@ -24404,8 +25061,8 @@ loop:
 	SUBQ         $0x01, R11
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -24448,12 +25105,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x2Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x2Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -24485,13 +25142,13 @@ TEXT ·tile6x2Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       64(AX), R11
+	MOVQ       80(AX), R11
 
 loop:
 	VMOVUPS      (SI), Z12
@@ -24519,8 +25176,8 @@ loop:
 	SUBQ         $0x01, R11
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -24581,12 +25238,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x3Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x3Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -24630,13 +25287,13 @@ TEXT ·tile6x3Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       64(AX), R11
+	MOVQ       80(AX), R11
 
 loop:
 	VMOVUPS      (SI), Z18
@@ -24671,8 +25328,8 @@ loop:
 	SUBQ         $0x01, R11
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -24751,12 +25408,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x4Float32AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x4Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -24812,14 +25469,16 @@ TEXT ·tile6x4Float32AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
 	MOVQ       24(AX), R11
-	MOVQ       64(AX), R12
+	MOVQ       32(AX), R12
+	MOVQ       40(AX), R13
+	MOVQ       80(AX), R14
 
 loop:
 	VMOVUPS      (SI), Z24
@@ -24857,15 +25516,15 @@ loop:
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
 	PREFETCHT1   (R11)
-	PREFETCHT1   (R11)(R8*1)
-	ADDQ         BX, R11
+	PREFETCHT1   (R11)(R12*1)
+	ADDQ         R13, R11
 	ADDQ         BX, CX
 	ADDQ         DI, SI
-	SUBQ         $0x01, R12
+	SUBQ         $0x01, R14
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -26904,21 +27563,240 @@ loop:
 	VZEROUPPER
 	RET
 
-// func tile1x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func weightedRows8Float64AVX512(sums uintptr, a uintptr, aCol int, b uintptr, bRow int, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·weightedRows8Float64AVX512(SB), NOSPLIT, $0-48
+	MOVQ         a+8(FP), AX
+	MOVQ         aCol+16(FP), CX
+	VBROADCASTSD (AX), Z0
+	ADDQ         CX, AX
+	VBROADCASTSD (AX), Z1
+	ADDQ         CX, AX
+	VBROADCASTSD (AX), Z2
+	ADDQ         CX, AX
+	VBROADCASTSD (AX), Z3
+	ADDQ         CX, AX
+	VBROADCASTSD (AX), Z4
+	ADDQ         CX, AX
+	VBROADCASTSD (AX), Z5
+	ADDQ         CX, AX
+	VBROADCASTSD (AX), Z6
+	ADDQ         CX, AX
+	VBROADCASTSD (AX), Z7
+	ADDQ         CX, AX
+	MOVQ         sums+0(FP), AX
+	MOVQ         b+24(FP), CX
+	MOVQ         bRow+32(FP), DX
+	MOVQ         n+40(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS     (AX)(DI*8), Z8
+	VMOVUPS     64(AX)(DI*8), Z9
+	LEAQ        (CX)(DI*8), BX
+	VMOVUPS     (BX), Z10
+	VMOVUPS     64(BX), Z11
+	VFMADD231PD Z10, Z0, Z8
+	VFMADD231PD Z11, Z0, Z9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z10
+	VMOVUPS     64(BX), Z11
+	VFMADD231PD Z10, Z1, Z8
+	VFMADD231PD Z11, Z1, Z9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z10
+	VMOVUPS     64(BX), Z11
+	VFMADD231PD Z10, Z2, Z8
+	VFMADD231PD Z11, Z2, Z9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z10
+	VMOVUPS     64(BX), Z11
+	VFMADD231PD Z10, Z3, Z8
+	VFMADD231PD Z11, Z3, Z9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z10
+	VMOVUPS     64(BX), Z11
+	VFMADD231PD Z10, Z4, Z8
+	VFMADD231PD Z11, Z4, Z9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z10
+	VMOVUPS     64(BX), Z11
+	VFMADD231PD Z10, Z5, Z8
+	VFMADD231PD Z11, Z5, Z9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z10
+	VMOVUPS     64(BX), Z11
+	VFMADD231PD Z10, Z6, Z8
+	VFMADD231PD Z11, Z6, Z9
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z10
+	VMOVUPS     64(BX), Z11
+	VFMADD231PD Z10, Z7, Z8
+	VFMADD231PD Z11, Z7, Z9
+	ADDQ        DX, BX
+	VMOVUPS     Z8, (AX)(DI*8)
+	VMOVUPS     Z9, 64(AX)(DI*8)
+	ADDQ        $0x10, DI
+	SUBQ        $0x10, SI
+	CMPQ        SI, $0x10
+	JGE         several
+
+severalDone:
+	CMPQ SI, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS     (AX)(DI*8), Z8
+	LEAQ        (CX)(DI*8), BX
+	VMOVUPS     (BX), Z9
+	VFMADD231PD Z9, Z0, Z8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z9
+	VFMADD231PD Z9, Z1, Z8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z9
+	VFMADD231PD Z9, Z2, Z8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z9
+	VFMADD231PD Z9, Z3, Z8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z9
+	VFMADD231PD Z9, Z4, Z8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z9
+	VFMADD231PD Z9, Z5, Z8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z9
+	VFMADD231PD Z9, Z6, Z8
+	ADDQ        DX, BX
+	VMOVUPS     (BX), Z9
+	VFMADD231PD Z9, Z7, Z8
+	ADDQ        DX, BX
+	VMOVUPS     Z8, (AX)(DI*8)
+	ADDQ        $0x08, DI
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x08
+	JGE         single
+
+singleDone:
+	TESTQ       SI, SI
+	JZ          done
+	MOVQ        $-1, BX
+	BZHIQ       SI, BX, BX
+	KMOVW       BX, K1
+	VMOVUPD.Z   (AX)(DI*8), K1, Z8
+	LEAQ        (CX)(DI*8), BX
+	VMOVUPD.Z   (BX), K1, Z9
+	VFMADD231PD Z9, Z0, Z8
+	ADDQ        DX, BX
+	VMOVUPD.Z   (BX), K1, Z0
+	VFMADD231PD Z0, Z1, Z8
+	ADDQ        DX, BX
+	VMOVUPD.Z   (BX), K1, Z0
+	VFMADD231PD Z0, Z2, Z8
+	ADDQ        DX, BX
+	VMOVUPD.Z   (BX), K1, Z0
+	VFMADD231PD Z0, Z3, Z8
+	ADDQ        DX, BX
+	VMOVUPD.Z   (BX), K1, Z0
+	VFMADD231PD Z0, Z4, Z8
+	ADDQ        DX, BX
+	VMOVUPD.Z   (BX), K1, Z0
+	VFMADD231PD Z0, Z5, Z8
+	ADDQ        DX, BX
+	VMOVUPD.Z   (BX), K1, Z0
+	VFMADD231PD Z0, Z6, Z8
+	ADDQ        DX, BX
+	VMOVUPD.Z   (BX), K1, Z0
+	VFMADD231PD Z0, Z7, Z8
+	ADDQ        DX, BX
+	VMOVUPD     Z8, K1, (AX)(DI*8)
+
+done:
+	VZEROUPPER
+	RET
+
+// func weightedRows1Float64AVX512(sums uintptr, a uintptr, aCol int, b uintptr, bRow int, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·weightedRows1Float64AVX512(SB), NOSPLIT, $0-48
+	MOVQ         a+8(FP), AX
+	MOVQ         aCol+16(FP), CX
+	VBROADCASTSD (AX), Z0
+	ADDQ         CX, AX
+	MOVQ         sums+0(FP), AX
+	MOVQ         b+24(FP), CX
+	MOVQ         bRow+32(FP), DX
+	MOVQ         n+40(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x10
+	JL           severalDone
+
+several:
+	VMOVUPS     (AX)(DI*8), Z1
+	VMOVUPS     64(AX)(DI*8), Z2
+	LEAQ        (CX)(DI*8), BX
+	VMOVUPS     (BX), Z3
+	VMOVUPS     64(BX), Z4
+	VFMADD231PD Z3, Z0, Z1
+	VFMADD231PD Z4, Z0, Z2
+	ADDQ        DX, BX
+	VMOVUPS     Z1, (AX)(DI*8)
+	VMOVUPS     Z2, 64(AX)(DI*8)
+	ADDQ        $0x10, DI
+	SUBQ        $0x10, SI
+	CMPQ        SI, $0x10
+	JGE         several
+
+severalDone:
+	CMPQ SI, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS     (AX)(DI*8), Z1
+	LEAQ        (CX)(DI*8), BX
+	VMOVUPS     (BX), Z2
+	VFMADD231PD Z2, Z0, Z1
+	ADDQ        DX, BX
+	VMOVUPS     Z1, (AX)(DI*8)
+	ADDQ        $0x08, DI
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x08
+	JGE         single
+
+singleDone:
+	TESTQ       SI, SI
+	JZ          done
+	MOVQ        $-1, BX
+	BZHIQ       SI, BX, BX
+	KMOVW       BX, K1
+	VMOVUPD.Z   (AX)(DI*8), K1, Z1
+	LEAQ        (CX)(DI*8), BX
+	VMOVUPD.Z   (BX), K1, Z2
+	VFMADD231PD Z2, Z0, Z1
+	ADDQ        DX, BX
+	VMOVUPD     Z1, K1, (AX)(DI*8)
+
+done:
+	VZEROUPPER
+	RET
+
+// func tile1x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x1Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R8
 
 loop:
 	VMOVUPS      (SI), Z1
@@ -26929,8 +27807,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -26948,23 +27826,23 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile1x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile1x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x2Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R8
 
 loop:
 	VMOVUPS      (SI), Z2
@@ -26977,8 +27855,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -26999,12 +27877,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile1x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile1x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x3Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -27013,11 +27891,11 @@ TEXT ·tile1x3Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R8
 
 loop:
 	VMOVUPS      (SI), Z3
@@ -27032,8 +27910,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -27057,12 +27935,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile1x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile1x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x4Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -27073,11 +27951,11 @@ TEXT ·tile1x4Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R8
 
 loop:
 	VMOVUPS      (SI), Z4
@@ -27094,8 +27972,8 @@ loop:
 	SUBQ         $0x01, R8
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -27122,12 +28000,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x1Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -27135,11 +28013,11 @@ TEXT ·tile2x1Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z2
@@ -27152,8 +28030,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -27176,12 +28054,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x2Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -27193,11 +28071,11 @@ TEXT ·tile2x2Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z4
@@ -27213,8 +28091,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -27243,12 +28121,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x3Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -27264,11 +28142,11 @@ TEXT ·tile2x3Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z6
@@ -27287,8 +28165,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -27323,12 +28201,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile2x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile2x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x4Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -27348,11 +28226,11 @@ TEXT ·tile2x4Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z8
@@ -27374,8 +28252,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -27416,12 +28294,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x1Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -27432,11 +28310,11 @@ TEXT ·tile3x1Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z3
@@ -27451,8 +28329,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -27480,12 +28358,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x2Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -27502,11 +28380,11 @@ TEXT ·tile3x2Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z6
@@ -27525,8 +28403,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -27563,12 +28441,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x3Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -27591,11 +28469,11 @@ TEXT ·tile3x3Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z9
@@ -27618,8 +28496,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -27665,12 +28543,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile3x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile3x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x4Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -27699,11 +28577,11 @@ TEXT ·tile3x4Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
+	MOVQ       80(AX), R9
 
 loop:
 	VMOVUPS      (SI), Z12
@@ -27730,8 +28608,8 @@ loop:
 	SUBQ         $0x01, R9
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -27786,12 +28664,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x1Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -27805,12 +28683,12 @@ TEXT ·tile4x1Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z4
@@ -27827,8 +28705,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -27861,12 +28739,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x2Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -27888,12 +28766,12 @@ TEXT ·tile4x2Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z8
@@ -27915,8 +28793,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -27961,12 +28839,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x3Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -27996,12 +28874,12 @@ TEXT ·tile4x3Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z12
@@ -28028,8 +28906,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -28086,12 +28964,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile4x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile4x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x4Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -28129,12 +29007,12 @@ TEXT ·tile4x4Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z16
@@ -28166,8 +29044,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -28236,12 +29114,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x1Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -28258,12 +29136,12 @@ TEXT ·tile5x1Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z5
@@ -28282,8 +29160,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -28321,12 +29199,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x2Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -28353,12 +29231,12 @@ TEXT ·tile5x2Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z10
@@ -28383,8 +29261,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -28437,12 +29315,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x3Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -28479,12 +29357,12 @@ TEXT ·tile5x3Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z15
@@ -28515,8 +29393,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -28584,12 +29462,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile5x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile5x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x4Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -28636,12 +29514,12 @@ TEXT ·tile5x4Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
-	MOVQ       64(AX), R10
+	MOVQ       80(AX), R10
 
 loop:
 	VMOVUPS      (SI), Z20
@@ -28678,8 +29556,8 @@ loop:
 	SUBQ         $0x01, R10
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -28762,12 +29640,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x1Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x1Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
@@ -28787,13 +29665,13 @@ TEXT ·tile6x1Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       64(AX), R11
+	MOVQ       80(AX), R11
 
 loop:
 	VMOVUPS      (SI), Z6
@@ -28814,8 +29692,8 @@ loop:
 	SUBQ         $0x01, R11
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -28858,12 +29736,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x2Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x2Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -28895,13 +29773,13 @@ TEXT ·tile6x2Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       64(AX), R11
+	MOVQ       80(AX), R11
 
 loop:
 	VMOVUPS      (SI), Z12
@@ -28929,8 +29807,8 @@ loop:
 	SUBQ         $0x01, R11
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -28991,12 +29869,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x3Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x3Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -29040,13 +29918,13 @@ TEXT ·tile6x3Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
-	MOVQ       64(AX), R11
+	MOVQ       80(AX), R11
 
 loop:
 	VMOVUPS      (SI), Z18
@@ -29081,8 +29959,8 @@ loop:
 	SUBQ         $0x01, R11
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -29161,12 +30039,12 @@ masked:
 	VZEROUPPER
 	RET
 
-// func tile6x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
+// func tile6x4Float64AVX512(args *struct{c uintptr; a uintptr; b uintptr; next uintptr; nextGap int; nextStep int; cRow int; aRow int; aCol int; bRow int; depth int; last int; add bool})
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x4Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ       args+0(FP), AX
 	MOVQ       (AX), CX
-	MOVQ       32(AX), DX
+	MOVQ       48(AX), DX
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (CX)
 	VXORPS     Z1, Z1, Z1
@@ -29222,14 +30100,16 @@ TEXT ·tile6x4Float64AVX512(SB), NOSPLIT, $0-8
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	MOVQ       8(AX), CX
-	MOVQ       48(AX), BX
+	MOVQ       64(AX), BX
 	MOVQ       16(AX), SI
-	MOVQ       56(AX), DI
-	MOVQ       40(AX), R8
+	MOVQ       72(AX), DI
+	MOVQ       56(AX), R8
 	IMUL3Q     $0x03, R8, R9
 	IMUL3Q     $0x05, R8, R10
 	MOVQ       24(AX), R11
-	MOVQ       64(AX), R12
+	MOVQ       32(AX), R12
+	MOVQ       40(AX), R13
+	MOVQ       80(AX), R14
 
 loop:
 	VMOVUPS      (SI), Z24
@@ -29267,15 +30147,15 @@ loop:
 	VFMADD231PD  Z26, Z28, Z22
 	VFMADD231PD  Z27, Z28, Z23
 	PREFETCHT1   (R11)
-	PREFETCHT1   (R11)(R8*1)
-	ADDQ         BX, R11
+	PREFETCHT1   (R11)(R12*1)
+	ADDQ         R13, R11
 	ADDQ         BX, CX
 	ADDQ         DI, SI
-	SUBQ         $0x01, R12
+	SUBQ         $0x01, R14
 	JG           loop
 	MOVQ         (AX), CX
-	MOVQ         72(AX), BX
-	MOVB         80(AX), AL
+	MOVQ         88(AX), BX
+	MOVB         96(AX), AL
 	MOVQ         $-1, SI
 	BZHIQ        BX, SI, SI
 	KMOVW        SI, K1
@@ -31869,6 +32749,16 @@ row:
 // Requires: MMX+
 TEXT ·storeFence(SB), NOSPLIT, $0
 	SFENCE
+	RET
+
+// func secondCacheKiB() int
+// Requires: CPUID
+TEXT ·secondCacheKiB(SB), NOSPLIT, $0-8
+	MOVL $0x80000006, AX
+	XORL CX, CX
+	CPUID
+	SHRL $0x10, CX
+	MOVQ CX, ret+0(FP)
 	RET
 
 DATA constants<>+0(SB)/8, $0x0000000080000000

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	asm "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 // lanes is the number of elements that a kernel's length is a multiple of.
@@ -55,6 +57,7 @@ func main() {
 	function("storeFence", "()")
 	asm.SFENCE()
 	asm.RET()
+	secondCacheKiB()
 	writeConstants()
 	asm.Generate()
 
@@ -76,6 +79,17 @@ package cpu
 import "github.com/gorepl/gorepl/internal/device"
 
 %s%s`
+
+// secondCacheKiB asks the leaf of CPUID that Intel and AMD share.
+func secondCacheKiB() {
+	function("secondCacheKiB", "() int")
+	asm.MOVL(operand.U32(0x8000_0006), reg.EAX)
+	asm.XORL(reg.ECX, reg.ECX)
+	asm.CPUID()
+	asm.SHRL(operand.U8(16), reg.ECX)
+	asm.Store(reg.RCX, asm.ReturnIndex(0))
+	asm.RET()
+}
 
 // function starts a function in assembly, and declares it in Go.
 func function(name, signature string) {

@@ -10,7 +10,7 @@ import (
 )
 
 // tileArgs mirrors package cpu's type.
-const tileArgs = "*struct{ c, a, b, next uintptr; cRow, aRow, aCol, bRow, depth, last int; add bool }"
+const tileArgs = "*struct{ c, a, b, next uintptr; nextGap, nextStep, cRow, aRow, aCol, bRow, depth, last int; add bool }"
 
 const tileRows = 6
 
@@ -20,6 +20,7 @@ func product(v vectors, t dtype) {
 	install("s.products[device.%s] = productKernels{", t.name)
 	install("tileRows: %d, tileCols: %d, vector: %d,", tileRows, tileVectors*v.perVector(), v.perVector())
 	install("dots: %s,", v.dots(t))
+	install("addRows: %s, addRow: %s,", v.weightedRows(t, 8), v.weightedRows(t, 1))
 	install("tile: [][]func(*tileArgs){")
 	for rows := 1; rows <= tileRows; rows++ {
 		var names []string
@@ -76,9 +77,9 @@ func (v vectors) tile(t dtype, rows int) string {
 	aRows := rowsAt(a, aRow, rows)
 	// Only whole tiles come in long runs. With AVX2 the loop has no slots to spare.
 	prefetches := v.wide() && rows == tileRows && v.ways == 4
-	var next reg.Register
+	var next, gap, step reg.Register
 	if prefetches {
-		next = field("next")
+		next, gap, step = field("next"), field("nextGap"), field("nextStep")
 	}
 	repeat("loop", field("depth"), 1, func() {
 		y := v.load(t, b)
@@ -90,8 +91,8 @@ func (v vectors) tile(t dtype, rows int) string {
 		}
 		if prefetches {
 			asm.PREFETCHT1(at(next, 0))
-			asm.PREFETCHT1(scaled(next, aRow, 1))
-			asm.ADDQ(aCol, next)
+			asm.PREFETCHT1(scaled(next, gap, 1))
+			asm.ADDQ(step, next)
 		}
 		asm.ADDQ(aCol, a)
 		asm.ADDQ(bRow, b)
@@ -167,6 +168,32 @@ func (v vectors) dots(t dtype) string {
 	for i, row := range sums {
 		pick(v, asm.VMOVSS, asm.VMOVSD)(low(v.across(row, v.add)[0]), at(out, i*v.size))
 	}
+	leave()
+	return name
+}
+
+func (v vectors) weightedRows(t dtype, rows int) string {
+	name := fmt.Sprintf("weightedRows%d%s%s", rows, t.name, v.name)
+	function(name, "(sums, a ptr, aCol int, b ptr, bRow, n int)")
+	a, aCol := argument("a"), argument("aCol")
+	var weights value
+	for range rows {
+		weights = append(weights, v.broadcast(at(a, 0))...)
+		asm.ADDQ(aCol, a)
+	}
+	sums, b, bRow, from := argument("sums"), argument("b"), argument("bRow"), asm.GP64()
+	v.ways = 2
+	v.anyLength(argument("n"), func(v vectors, index reg.Register, mask value) {
+		sum := v.read(scaled(sums, index, v.size), mask)
+		asm.LEAQ(scaled(b, index, v.size), from)
+		for _, weight := range weights {
+			for j, y := range v.read(at(from, 0), mask) {
+				v.addProduct(y, weight, sum[j])
+			}
+			asm.ADDQ(bRow, from)
+		}
+		v.write(scaled(sums, index, v.size), sum, mask)
+	})
 	leave()
 	return name
 }

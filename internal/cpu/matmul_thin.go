@@ -1,0 +1,61 @@
+package cpu
+
+import "github.com/gorepl/gorepl/internal/device"
+
+// multiplyByRows is for a row times a matrix, which waits for memory and so reads it in long streams.
+func (p *product) multiplyByRows(c, a, b grid, cols int) {
+	size := p.computed.Size()
+	clear(view[byte](c.data, cols*size))
+	for k := 0; k < p.k; {
+		add, rows := p.addRows, weightedRows
+		if p.k-k < rows {
+			add, rows = p.addRow, 1
+		}
+		add(c.data, a.from(0, k).data, a.col*size, b.from(k, 0).data, b.row*size, cols)
+		k += rows
+	}
+}
+
+// multiplyByDots is for a few columns, where tiles would leave most of each vector unused.
+func (p *product) multiplyByDots(w *workspace, room ptr, c, a, b grid, rows, cols int) {
+	for k := 0; k < p.k; k += p.depth {
+		depth := min(p.depth, p.k-k)
+		columns := b.from(k, 0).transposed()
+		if columns.col != 1 {
+			packed := dense(room, p.computed, depth)
+			p.kernels.copyGrid(packed, columns, cols, depth)
+			columns = packed
+		}
+		if p.computed == device.Float32 {
+			addDots[float32](p, w, c, a.from(0, k), columns, rows, cols, depth, k > 0)
+		} else {
+			addDots[float64](p, w, c, a.from(0, k), columns, rows, cols, depth, k > 0)
+		}
+	}
+}
+
+func addDots[T float](p *product, w *workspace, c, a, columns grid, rows, cols, depth int, add bool) {
+	sums, body := view[T](w.buffer(0), dotRows), depth&^(lanes-1)
+	for i := 0; i < rows; {
+		n, aRow := dotRows, a.row*sizeOf[T]()
+		if rows-i < dotRows {
+			n, aRow = 1, 0
+		}
+		for j := range cols {
+			column := columns.from(j, 0).data
+			p.dots(w.buffer(0), a.from(i, 0).data, aRow, column, body)
+			for r, sum := range sums[:n] {
+				x, y := view[T](a.from(i+r, 0).data, depth), view[T](column, depth)
+				for k := body; k < depth; k++ {
+					sum += x[k] * y[k]
+				}
+				out := (*T)(pointer(c.from(i+r, j).data))
+				if add {
+					sum += *out
+				}
+				*out = sum
+			}
+		}
+		i += n
+	}
+}
