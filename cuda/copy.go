@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/gorepl/gorepl/cuda/internal/driver"
+	"github.com/gorepl/gorepl/internal/cpu"
 	"github.com/gorepl/gorepl/internal/device"
 	"github.com/gorepl/gorepl/internal/units"
 )
@@ -76,7 +77,7 @@ func (s *staging) upload(c driver.Context, dst device.Ptr, src []byte) error {
 		if err != nil {
 			return err
 		}
-		copy(piece, src[at:])
+		cpu.CopyBytes(piece, src[at:])
 		if err := c.QueueUpload(dst+device.Ptr(at), piece); err != nil {
 			return err
 		}
@@ -102,7 +103,7 @@ func (s *staging) download(c driver.Context, dst []byte, src device.Ptr) error {
 			if err := c.Wait(done); err != nil {
 				return err
 			}
-			copy(dst[oldest*stagingBytes:], buffer)
+			cpu.CopyBytes(dst[oldest*stagingBytes:], buffer)
 		}
 		if at := i * stagingBytes; i < pieces {
 			if err := c.QueueDownload(buffer[:min(stagingBytes, len(dst)-at)], src+device.Ptr(at)); err != nil {

@@ -37,6 +37,7 @@ func TestInterruptStopsTheCellAndNothingElse(t *testing.T) {
 		go func() { for { select { case <-quit: return; case <-time.After(time.Millisecond): tickEarlier() } } }()`, "")
 	for name, source := range map[string]string{
 		"empty loop":    `ready(); for {}`,
+		"straight loop": `p := new(int); ready(); for *p >= 0 { *p = 1 }`,
 		"goto":          `ready(); again: goto again`,
 		"receive":       `ready(); <-make(chan int)`,
 		"send":          `ready(); make(chan int) <- 1`,

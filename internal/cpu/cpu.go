@@ -38,25 +38,27 @@ func (*Device) Synchronize() error { return nil }
 
 // Upload copies src to dst.
 func (*Device) Upload(dst device.Ptr, src []byte) error {
-	copyBytes(view[byte](dst, len(src)), src)
+	CopyBytes(view[byte](dst, len(src)), src)
 	return nil
 }
 
 // Download copies src to dst.
 func (*Device) Download(dst []byte, src device.Ptr) error {
-	copyBytes(dst, view[byte](src, len(dst)))
+	CopyBytes(dst, view[byte](src, len(dst)))
 	return nil
 }
 
-func copyBytes(dst, src []byte) {
-	const piece = 4 << 20
-	if len(src) <= piece {
+// CopyBytes is copy, on all threads: one alone is slower than a GPU's link to the host.
+func CopyBytes(dst, src []byte) {
+	const piece = 256 << 10
+	n := min(len(dst), len(src))
+	pieces := min(n/piece, 16*Threads())
+	if pieces < 4 {
 		copy(dst, src)
 		return
 	}
-	parallel(ceilDiv(len(src), piece), func(i int) {
-		copy(dst[i*piece:], src[i*piece:min((i+1)*piece, len(src))])
-	})
+	each := roundUp(ceilDiv(n, pieces), cacheLine)
+	parallel(pieces, func(i int) { copy(dst[i*each:], src[i*each:min((i+1)*each, n)]) })
 }
 
 // ptr is the address of mapped memory, or of a heap object that the caller keeps alive.

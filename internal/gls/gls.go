@@ -2,7 +2,10 @@
 // tensors meet: the first says where the user's code is, and the second asks.
 package gls
 
-import "sync"
+import (
+	"sync"
+	"sync/atomic"
+)
 
 // State belongs to one goroutine, which alone uses it. A new goroutine inherits none of it.
 type State struct {
@@ -12,6 +15,8 @@ type State struct {
 	Scope any
 	// NoGrad counts the enclosing calls of tensor.NoGrad.
 	NoGrad int
+
+	key uintptr
 }
 
 // Code is the interpreter's record of one goroutine: its calls, their depth and their named locals.
@@ -20,12 +25,24 @@ type Code interface {
 	Site() *Site
 }
 
-var states sync.Map // key() to *State
+var (
+	states sync.Map                   // key() to *State
+	recent [256]atomic.Pointer[State] // is several times faster to ask
+)
+
+func slotOf(key uintptr) *atomic.Pointer[State] { return &recent[key>>8%uintptr(len(recent))] }
 
 // Current gives the calling goroutine's state, or nil if it has not entered one.
 func Current() *State {
-	s, _ := states.Load(key())
+	k := key()
+	if state := slotOf(k).Load(); state != nil && state.key == k {
+		return state
+	}
+	s, _ := states.Load(k)
 	state, _ := s.(*State)
+	if state != nil {
+		slotOf(k).Store(state)
+	}
 	return state
 }
 
@@ -35,7 +52,11 @@ func Enter() (state *State, leave func()) {
 	if state = Current(); state != nil {
 		return state, func() {}
 	}
-	k, state := key(), new(State)
+	k := key()
+	state = &State{key: k}
 	states.Store(k, state)
-	return state, func() { states.Delete(k) }
+	return state, func() {
+		slotOf(k).CompareAndSwap(state, nil)
+		states.Delete(k)
+	}
 }

@@ -51,7 +51,7 @@ func TestStateFollowsItsGoroutineAcrossStacksAndThreads(t *testing.T) {
 			group.Go(func() {
 				state, leave := Enter()
 				defer leave()
-				if *state != (State{}) {
+				if *state != (State{key: key()}) {
 					t.Errorf("began with %+v", state)
 				}
 				state.NoGrad = id + 1

@@ -42,6 +42,9 @@ func (e *emitter) shape(v ssa.Value) vm.Operand { return vm.Operand{Layout: e.La
 func (e *emitter) arithmeticOp(in ssa.Instruction, operand func(ssa.Value) vm.Operand) vm.Op {
 	switch in := in.(type) {
 	case *ssa.BinOp:
+		if op := e.comparisonOp(in, operand); op != nil && e.loops[in.Block()] != nil {
+			return op
+		}
 		return vm.Arithmetic(in.Op, operand(in), operand(in.X), operand(in.Y))
 	case *ssa.Convert:
 		return vm.ConvertNumber(operand(in), operand(in.X))

@@ -7,13 +7,31 @@ import (
 )
 
 func (e *emitter) block(b *ssa.BasicBlock) {
+	loop := e.loops[b]
+	if loop != nil && b != loop.head {
+		return
+	}
 	// A loop's first block is jumped to later.
 	if e.jumpedTo[b] || slices.ContainsFunc(b.Preds, func(p *ssa.BasicBlock) bool { return e.order[p] >= e.order[b] }) {
 		e.line("L%d:", b.Index)
 	}
+	if e.arrive(b); loop != nil {
+		e.straightLoop(loop)
+		return
+	}
+	e.instructions(b)
+	e.instruction(b.Instrs[len(b.Instrs)-1])
+	e.temporaries = nil
+}
+
+func (e *emitter) arrive(b *ssa.BasicBlock) {
 	for _, v := range e.onArrival[b] {
 		e.clear(e.place(v))
 	}
+}
+
+// instructions lowers b up to its last instruction, which says where to go next.
+func (e *emitter) instructions(b *ssa.BasicBlock) {
 	dying := e.live.dying(b)
 	for i, in := range b.Instrs {
 		if silent(in) {
@@ -24,11 +42,10 @@ func (e *emitter) block(b *ssa.BasicBlock) {
 		for _, v := range dying[i] {
 			e.dying[v] = !e.pinned[v]
 		}
-		e.instruction(in)
 		if i == len(b.Instrs)-1 {
-			e.temporaries = nil
 			break
 		}
+		e.instruction(in)
 		e.endInstruction()
 		for _, v := range dying[i] {
 			if e.dying[v] {
@@ -59,8 +76,8 @@ func (e *emitter) branch(in *ssa.If) {
 	e.edge(b, onward, true)
 }
 
-// edge goes from b to its nth successor: it sets the phis, clears what dies, and polls in a loop.
-func (e *emitter) edge(b *ssa.BasicBlock, n int, mayFallThrough bool) {
+// cross sets the phis of b's nth successor, and clears what dies on the way there.
+func (e *emitter) cross(b *ssa.BasicBlock, n int) {
 	next := b.Succs[n]
 	from := slices.Index(next.Preds, b)
 	if n == 1 && b.Succs[0] == next {
@@ -77,6 +94,12 @@ func (e *emitter) edge(b *ssa.BasicBlock, n int, mayFallThrough bool) {
 		}
 	}
 	e.endInstruction()
+}
+
+// edge goes from b to its nth successor, and polls in a loop.
+func (e *emitter) edge(b *ssa.BasicBlock, n int, mayFallThrough bool) {
+	e.cross(b, n)
+	next := b.Succs[n]
 	if e.order[next] <= e.order[b] {
 		e.polls = true
 		e.line("if *stop { if Poll(f) { return } }")

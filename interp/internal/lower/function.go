@@ -26,10 +26,12 @@ type emitter struct {
 
 	live         *liveness
 	names        map[ssa.Value]string
-	hasStep      map[*ssa.BasicBlock]bool        // and so does its arithmetic in that
-	touchedByOps valueSet                        // scalars that have to be in the frame
-	pinned       valueSet                        // never cleared
-	dying        valueSet                        // at the current instruction, and still to be cleared
+	hasStep      map[*ssa.BasicBlock]bool // and so does its arithmetic in that
+	touchedByOps valueSet                 // scalars that have to be in the frame
+	pinned       valueSet                 // never cleared
+	dying        valueSet                 // at the current instruction, and still to be cleared
+	loops        map[*ssa.BasicBlock]*straightLoop
+	inLoop       bool                            // one of those is being lowered
 	ending       map[ssa.Instruction][]ssa.Value // temporaries, by their last call
 
 	frame       frame
@@ -71,6 +73,7 @@ func (c *Compiler) lower(fn *ssa.Function) *vm.Function {
 	c.reorder(fn)
 	e.live = newLiveness(fn)
 	e.ending = e.findTemporaries()
+	e.loops = e.findStraightLoops()
 	e.survey()
 	e.declareSignature()
 	for _, b := range e.reversePostorder() {
@@ -91,7 +94,8 @@ func (c *Compiler) lower(fn *ssa.Function) *vm.Function {
 // survey finds the scalars that ops need, and the values that must outlive their last use.
 func (e *emitter) survey() {
 	for _, b := range e.source.Blocks {
-		e.hasStep[b] = e.opsOnly || slices.ContainsFunc(b.Instrs, e.onlyAnOp)
+		inLoop := e.loops[b] != nil
+		e.hasStep[b] = e.opsOnly || inLoop || slices.ContainsFunc(b.Instrs, e.onlyAnOp)
 		for _, in := range b.Instrs {
 			if b == e.source.Recover { // the results, which a panic may need at any time
 				for _, v := range uses(in) {
@@ -101,7 +105,7 @@ func (e *emitter) survey() {
 			if c, ok := in.(*ssa.Convert); ok && isUnsafePointer(c.X.Type()) && e.Layout(c.Type()).Scalar() {
 				e.pinned[canonical(c.X)] = true // the number may become a pointer again
 			}
-			if e.needsOp(in) {
+			if inLoop || e.needsOp(in) {
 				for _, v := range append(uses(in), results(in)...) {
 					e.touchedByOps[v] = true
 				}

@@ -155,7 +155,7 @@ func (e *emitter) variable(v ssa.Value) string {
 
 // move is dst = src, by whichever half of the function does it more cheaply.
 func (e *emitter) move(dst, src place) {
-	inStep := e.stepStart < len(e.function.Ops) || e.opsOnly
+	inStep := e.stepStart < len(e.function.Ops) || e.opsOnly || e.inLoop
 	if dst.register || src.register || dst.Scalar() && !inStep {
 		e.line("%s = %s", dst.text, e.spell(src))
 	} else {

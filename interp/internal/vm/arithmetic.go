@@ -18,12 +18,12 @@ type (
 
 // A numeric makes the ops for one type of number. Each gives nil for what it cannot do.
 type numeric struct {
-	binary  func(op token.Token, dst, x, y Operand) Op
-	convert func(dst, x Operand) Op
+	binary, compare func(op token.Token, dst, x, y Operand) Op
+	convert         func(dst, x Operand) Op
 }
 
-func integers[T integer]() numeric { return numeric{integerOp[T], convertFrom[T]} }
-func floats[T float]() numeric     { return numeric{numberOp[T], convertFrom[T]} }
+func integers[T integer]() numeric { return numeric{integerOp[T], compareOp[T], convertFrom[T]} }
+func floats[T float]() numeric     { return numeric{numberOp[T], compareOp[T], convertFrom[T]} }
 
 var numerics = map[reflect.Kind]numeric{
 	reflect.Int8: integers[int8](), reflect.Int16: integers[int16](), reflect.Int32: integers[int32](),

@@ -53,12 +53,9 @@ func (f *Frame) runBody() {
 
 func (f *Frame) step(s Step) {
 	defer f.catch()
-	for i, op := range f.fn.Ops[s.First:s.End] {
-		if f.panic != nil {
-			return
-		}
-		f.op = s.First + int32(i) + 1
-		op(f)
+	for next := s.First; next < s.End && f.panic == nil; next = f.op { // an op may jump
+		f.op = next + 1
+		f.fn.Ops[next](f)
 	}
 }
 
