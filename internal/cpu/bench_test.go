@@ -54,6 +54,7 @@ func BenchmarkMatMul(b *testing.B) {
 		{f32, 333, 517, 259, ""},
 		{f32, 128, 784, 256, "b"}, {f32, 256, 128, 784, "a"}, {f32, 10000, 784, 10, ""},
 		{f32, 2048, 2048, 1, ""}, {f32, 1, 2048, 2048, ""}, {f32, 16, 2048, 2048, ""}, {f32, 2048, 16, 2048, ""},
+		{f32, 65, 65, 65, ""}, {f32, 100, 100, 100, ""}, {f32, 64, 4096, 64, ""}, {f32, 3, 100000, 3, ""}, {f32, 50000, 20, 20, ""}, {f32, 100000, 3, 3, ""}, {f32, 2, 2048, 2048, ""},
 		{device.Float64, 1024, 1024, 1024, ""}, {device.Float16, 1024, 1024, 1024, ""},
 	} {
 		b.Run(fmt.Sprintf("%v/%dx%dx%d%s", c.t, c.m, c.k, c.n, c.transposed), func(b *testing.B) {
@@ -99,6 +100,20 @@ func BenchmarkElements(b *testing.B) {
 		run("ArgMax", func() error { return d.Reduce(device.ArgMax, indices, x) })
 		run("Uniform", func() error { return d.Random(dst, device.Random{Distribution: device.Uniform}) })
 		run("Normal", func() error { return d.Random(dst, device.Random{Distribution: device.Normal}) })
+	}
+}
+
+func BenchmarkSums(b *testing.B) {
+	for _, shape := range [][2]int{{4_000_000, 4}, {1_000_000, 16}, {160_000, 100}, {16_000, 1000}, {16, 1_000_000}} {
+		x := random(b, device.Float32, shape[:]...)
+		for axis := range 2 {
+			kept := shape
+			kept[axis] = 1
+			dst := random(b, device.Float32, kept[:]...)
+			b.Run(fmt.Sprintf("%dx%d/axis%d", shape[0], shape[1], axis), func(b *testing.B) {
+				best(b, x.Size(), "Gelements/s", func() error { return New().Reduce(device.Sum, dst, x) })
+			})
+		}
 	}
 }
 

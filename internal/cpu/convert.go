@@ -31,7 +31,6 @@ func toBool(b bool) uint8 {
 
 // constantPattern gives eight bytes filled with the constant a as type t.
 func constantPattern(a *device.Array, t device.DType) uint64 {
-	const every1, every2, every4 = 0x0101010101010101, 0x0001000100010001, 0x0000000100000001
 	float, integer := a.Float, a.Int
 	if a.DType.IsFloat() && !t.IsFloat() && integer == 0 {
 		integer = int64(float)
@@ -124,3 +123,6 @@ func castToBool[From number](dst, src, _, _ ptr, n int, _ bool) {
 		out[i] = toBool(x != 0)
 	}
 }
+
+// These repeat an element of one, two or four bytes over eight.
+const every1, every2, every4 = 0x0101010101010101, 0x0001000100010001, 0x0000000100000001

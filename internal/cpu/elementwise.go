@@ -17,7 +17,7 @@ func (d *Device) Copy(dst, src device.Array) error {
 		from = dst.DType
 	}
 	k := &d.kernels.convert[dst.DType][from]
-	if mapFlat(k, from, &dst, &src) {
+	if d.kernels.mapFlat(k, from, &dst, &src) {
 		return nil
 	}
 	m := mapping{kernels: d.kernels, copies: !src.IsConstant() && from == dst.DType}
@@ -34,15 +34,20 @@ func (d *Device) Unary(op device.UnaryOp, dst, src device.Array) error {
 	if op > device.IsNaN || d.kernels.unary[op][t].run == nil {
 		return unsupported("unary", uint8(op), src.DType)
 	}
-	if mapFlat(&d.kernels.unary[op][t], t, &dst, &src) {
-		return nil
+	d.mapUnary(&d.kernels.unary[op][t], &dst, &src)
+	return nil
+}
+
+func (d *Device) mapUnary(k *kernel, dst, src *device.Array) {
+	t := computed(src.DType)
+	if d.kernels.mapFlat(k, t, dst, src) {
+		return
 	}
 	m := mapping{kernels: d.kernels}
-	m.add(&dst, computed(dst.DType))
-	m.add(&src, t)
-	m.loop.Merge(dst.Shape, dst.Strides, stridesOf(&src))
-	m.run(&d.kernels.unary[op][t])
-	return nil
+	m.add(dst, computed(dst.DType))
+	m.add(src, t)
+	m.loop.Merge(dst.Shape, dst.Strides, stridesOf(src))
+	m.run(k)
 }
 
 // Binary applies op to each pair of elements.
@@ -55,10 +60,15 @@ func (d *Device) Binary(op device.BinaryOp, dst, a, b device.Array) error {
 	if op > device.GELUGrad || d.kernels.binary[op][t].run == nil {
 		return unsupported("binary", uint8(op), stored)
 	}
-	if op == device.Pow && t.IsFloat() && b.IsConstant() && b.Float == 2 {
-		op, b = device.Mul, a
+	if op == device.Pow && t.IsFloat() && b.IsConstant() {
+		if k := d.kernels.powers[t][b.Float]; k != nil {
+			d.mapUnary(k, &dst, &a)
+			return nil
+		} else if b.Float == 2 {
+			op, b = device.Mul, a
+		}
 	}
-	if mapFlat(&d.kernels.binary[op][t], t, &dst, &a, &b) {
+	if d.kernels.mapFlat(&d.kernels.binary[op][t], t, &dst, &a, &b) {
 		return nil
 	}
 	m := mapping{kernels: d.kernels}
@@ -72,7 +82,7 @@ func (d *Device) Binary(op device.BinaryOp, dst, a, b device.Array) error {
 
 // Where takes a where cond is true, and b elsewhere.
 func (d *Device) Where(dst, cond, a, b device.Array) error {
-	if mapFlat(&d.kernels.where[dst.DType], dst.DType, &dst, &a, &b, &cond) {
+	if d.kernels.mapFlat(&d.kernels.where[dst.DType], dst.DType, &dst, &a, &b, &cond) {
 		return nil
 	}
 	m := mapping{kernels: d.kernels}
@@ -211,7 +221,7 @@ func (m *mapping) runTiles(first, end int) {
 func (m *mapping) stageConstants(w *workspace, n int) {
 	for i := 1; i < m.count; i++ {
 		if o := &m.operands[i]; o.data == 0 {
-			w.stageConstant(i, o.pattern, n*o.computed.Size())
+			m.kernels.stageConstant(w, i, o.pattern, n*o.computed.Size())
 		}
 	}
 }

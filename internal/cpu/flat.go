@@ -9,6 +9,7 @@ import (
 // flatMapping is the usual element-wise operation, which needs no tiles: each operand is a constant,
 // or is contiguous and of the kernel's type.
 type flatMapping struct {
+	kernels   *kernelSet
 	kernel    *kernel
 	data      operands                   // zero for a constant
 	patterns  [device.MaxOperands]uint64 // of the constants
@@ -17,8 +18,8 @@ type flatMapping struct {
 }
 
 // mapFlat runs k and reports true, if the operands allow that. Constants are of type t.
-func mapFlat(k *kernel, t device.DType, arrays ...*device.Array) bool {
-	m := flatMapping{kernel: k}
+func (s *kernelSet) mapFlat(k *kernel, t device.DType, arrays ...*device.Array) bool {
+	m := flatMapping{kernels: s, kernel: k}
 	for i, a := range arrays {
 		switch {
 		case a.IsConstant():
@@ -61,7 +62,7 @@ func (m *flatMapping) run(first, end int) {
 		step = chunk
 		for i, size := range m.kernel.sizes {
 			if size > 0 && m.data[i] == 0 {
-				at[i] = w.stageConstant(i, m.patterns[i], min(step, end-first)*int(size))
+				at[i] = m.kernels.stageConstant(w, i, m.patterns[i], min(step, end-first)*int(size))
 			}
 		}
 	}

@@ -23,56 +23,6 @@ func (r *reduction[A]) combineRows(w *workspace, p partial[A], g grid, index, ro
 	}
 }
 
-// rowsAtOnce is how many rows are added in one pass. Memory serves several streams faster than one.
-const rowsAtOnce = 8
-
-// sumRows adds as many of the rows as the assembly can, and gives their number.
-func (r *reduction[A]) sumRows(w *workspace, p partial[A], g grid, rows int) (done int) {
-	add, body := r.kernels.addRows[g.dtype], len(p.values)&^(lanes-1)
-	if r.op != device.Sum || add == nil || g.col != 1 || body == 0 {
-		return 0
-	}
-	rest := partial[A]{values: p.values[body:]}
-	for ; done+rowsAtOnce <= rows; done += rowsAtOnce {
-		add(addressOf(&p.values[0]), g.from(done, 0).data, g.row*g.dtype.Size(), body)
-		for i := 0; i < rowsAtOnce && len(rest.values) > 0; i++ {
-			r.accumulate(w, rest, g.from(done+i, body).data, g.dtype)
-		}
-	}
-	return done
-}
-
-// sumRuns adds each column of g to its result and reports true, if the assembly can do that.
-func (r *reduction[A]) sumRuns(p partial[A], g grid, length int) bool {
-	pair := r.kernels.sumPairs[g.dtype]
-	if r.op != device.Sum || pair == nil || g.row != 1 || length < lanes {
-		return false
-	}
-	rest := func(j, from int) A { return r.fold(g.from(from, j).data, length-from) }
-	if length < longRun/2 {
-		// Each column of the first half goes with one of the second.
-		body, half := length&^(lanes-1), len(p.values)/2
-		for j := range half {
-			x, y := pair(g.from(0, j).data, g.from(0, half+j).data, body)
-			p.values[j] += A(x) + rest(j, body)
-			p.values[half+j] += A(y) + rest(half+j, body)
-		}
-		if last := 2 * half; last < len(p.values) {
-			p.values[last] += rest(last, 0)
-		}
-		return true
-	}
-	half := length / 2 &^ (lanes - 1)
-	for j := range p.values {
-		for at := 0; at < half; at += longRun {
-			x, y := pair(g.from(at, j).data, g.from(half+at, j).data, min(longRun, half-at))
-			p.values[j] += A(x + y)
-		}
-		p.values[j] += rest(j, 2*half)
-	}
-	return true
-}
-
 // combineRun takes the row g, whose first element has the given index, into result j of p.
 func (r *reduction[A]) combineRun(w *workspace, p partial[A], j int, g grid, index, length int) {
 	for first := 0; first < length; first += chunk {
@@ -127,6 +77,12 @@ func (r *reduction[A]) fold(data ptr, n int) A {
 	result := r.identity
 	if vector, body := r.kernels.folds[r.op][r.read], n&^(lanes-1); vector != nil && body > 0 {
 		result = A(vector(data, body))
+		if r.op != device.Sum && body < n { // it does no harm to see some elements twice
+			if last := A(vector(advance(data, n-lanes, r.read), lanes)); r.better(last, result) {
+				return last
+			}
+			return result
+		}
 		data, n = advance(data, body, r.read), n-body
 	}
 	switch {

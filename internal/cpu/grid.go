@@ -1,6 +1,10 @@
 package cpu
 
-import "github.com/gorepl/gorepl/internal/device"
+import (
+	"encoding/binary"
+
+	"github.com/gorepl/gorepl/internal/device"
+)
 
 // grid is a matrix in memory, with strides in elements.
 type grid struct {
@@ -44,8 +48,7 @@ func (s *kernelSet) copyGrid(dst, src grid, rows, cols int) {
 		}
 	case dst.col == 1 && src.col == 0 && cols >= 32:
 		for i := range rows {
-			copy(view[byte](dst.from(i, 0).data, size), view[byte](src.from(i, 0).data, size))
-			repeat(dst.from(i, 0).data, size, cols*size)
+			s.fill(dst.from(i, 0).data, repeated(src.from(i, 0).data, size), cols*size)
 		}
 	case dst.col == 1 && src.row == 1 && min(rows, cols) >= transposeSide && s.transposes[size] != nil:
 		r, c := rows&^(transposeSide-1), cols&^(transposeSide-1)
@@ -57,10 +60,24 @@ func (s *kernelSet) copyGrid(dst, src grid, rows, cols int) {
 	}
 }
 
-// repeat fills total bytes with copies of the first few.
-func repeat(p ptr, first, total int) {
-	all := view[byte](p, total)
-	for done := first; done < total; done *= 2 {
+// repeated gives eight bytes of copies of the element at p.
+func repeated(p ptr, size int) uint64 {
+	switch at := pointer(p); size {
+	case 1:
+		return every1 * uint64(*(*uint8)(at))
+	case 2:
+		return every2 * uint64(*(*uint16)(at))
+	case 4:
+		return every4 * uint64(*(*uint32)(at))
+	default:
+		return *(*uint64)(at)
+	}
+}
+
+func fill(dst ptr, pattern uint64, bytes int) {
+	all := view[byte](dst, bytes)
+	binary.NativeEndian.PutUint64(all, pattern)
+	for done := 8; done < bytes; done *= 2 {
 		copy(all[done:], all[:done])
 	}
 }

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/gorepl/gorepl/internal/device"
@@ -52,14 +53,21 @@ type kernelSet struct {
 	where   [device.DTypes]kernel
 	convert [device.DTypes][device.DTypes]kernel // to, from
 
+	// powers are quicker than Pow for some constant exponents. They are only in assembly.
+	powers [device.Float64 + 1]map[float64]*kernel
+
 	passes [passCount][device.Float64 + 1]passFunc
 
 	// addWidened adds float32 b to float64 a.
 	addWidened kernel
 
-	// These are only in assembly, for floats, and take multiples of lanes.
-	// addRows adds rowsAtOnce rows, which are row bytes apart, to float64 sums.
+	// These are only in assembly, for floats.
+	// addRows adds rowsAtOnce rows, which are row bytes apart, to n float64 sums.
 	addRows [device.DTypes]func(sums, src ptr, row, n int)
+	// addRuns adds to each of so many float64 sums a run of n. The runs are step bytes apart.
+	addRuns [device.DTypes]func(sums, src ptr, step, runs, n int)
+
+	// So are these, which take multiples of lanes.
 	// finds give an index at or before the first element that is NaN or best.
 	finds [device.DTypes]func(src ptr, n int, best float64) int
 	// folds give the Sum, Max or Min of a run.
@@ -76,6 +84,8 @@ type kernelSet struct {
 
 	// transposes, by element size, copy a grid whose sides are multiples of transposeSide.
 	transposes [widest + 1]func(dst ptr, dstRow int, src ptr, srcCol, rows, cols int)
+	// fill repeats eight bytes over at least copyUnit.
+	fill func(dst ptr, pattern uint64, bytes int)
 	// copyRows copies rows of a multiple of copyUnit bytes. It is only in assembly.
 	copyRows func(dst ptr, dstRow int, src ptr, srcRow, rows, bytes int)
 
@@ -104,13 +114,9 @@ func (w *workspace) release() { workspaces.Put(w) }
 
 func (w *workspace) buffer(i int) ptr { return addressOf(&w.staged[i]) }
 
-// stageConstant fills at least so many bytes of buffer i with a pattern, and gives its address.
-func (w *workspace) stageConstant(i int, pattern uint64, bytes int) ptr {
-	words := view[uint64](w.buffer(i), min(lanes, ceilDiv(bytes, 8)))
-	for j := range words {
-		words[j] = pattern
-	}
-	repeat(w.buffer(i), 8*lanes, bytes)
+// stageConstant fills at least so many bytes of w's buffer i with a pattern, and gives its address.
+func (s *kernelSet) stageConstant(w *workspace, i int, pattern uint64, bytes int) ptr {
+	s.fill(w.buffer(i), pattern, max(bytes, copyUnit))
 	return w.buffer(i)
 }
 
@@ -125,6 +131,13 @@ func (w *workspace) apply(k *kernel, at operands, n int, stream bool) {
 		k.run(at[0], at[1], at[2], at[3], body, stream && at[0]%cacheLine == 0)
 	}
 	if body == n {
+		return
+	}
+	if body > 0 && !slices.Contains(at[1:], at[0]) { // doing some elements twice is quicker than padding
+		for i := range at {
+			at[i] += ptr((n - lanes) * int(k.sizes[i]))
+		}
+		k.run(at[0], at[1], at[2], at[3], lanes, false)
 		return
 	}
 	tail := func(i int) []byte {

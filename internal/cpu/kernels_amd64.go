@@ -34,7 +34,7 @@ func vectorSet(name string, install func(*kernelSet)) *kernelSet {
 		}
 		s.binary[device.Pow][t].heavy, s.binary[device.GELUGrad][t].heavy = true, true
 	}
-	s.copyRows = copyRowsAVX2
+	s.copyRows, s.fill = copyRowsAVX2, fillAVX2
 	s.transposes[4], s.transposes[8] = transpose32AVX2, transpose64AVX2
 	// A block of b takes half of the second-level cache.
 	blockBytes := min(max(secondCacheKiB()<<10/2, 256<<10), packedBBytes)
@@ -45,6 +45,14 @@ func vectorSet(name string, install func(*kernelSet)) *kernelSet {
 
 // use replaces a portable kernel with assembly.
 func (k *kernel) use(run kernelFunc) { k.run, k.vector = run, true }
+
+func (s *kernelSet) usePower(exponent float64, t device.DType, run kernelFunc) {
+	if s.powers[t] == nil {
+		s.powers[t] = map[float64]*kernel{}
+	}
+	s.powers[t][exponent] = new(newKernel(nil, t, t))
+	s.powers[t][exponent].use(run)
+}
 
 // useNearZero is use for float32 Sin and Cos, whose assembly can't reduce huge angles. A run that
 // has one is left to the portable kernel.

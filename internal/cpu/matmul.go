@@ -3,7 +3,7 @@ package cpu
 import "github.com/gorepl/gorepl/internal/device"
 
 // productWork is the multiply-adds that make a piece worth another thread's while.
-const productWork = 1 << 19
+const productWork = 1 << 18
 
 // MatMul sets dst to the product of a and b, for each index of the batch.
 func (d *Device) MatMul(dst, a, b device.Array) error {
@@ -24,6 +24,11 @@ func (d *Device) MatMul(dst, a, b device.Array) error {
 	batches := p.batch.Size(p.batch.Rank)
 	// A thin product takes as long as one of 8 rows or columns: it waits for memory.
 	worthwhile := batches * max(p.m*p.n, 8*max(p.m, p.n)) * p.k / productWork
+	if segments := p.segments(worthwhile); batches == 1 && segments > 1 {
+		shared := p
+		shared.multiplyInSegments(segments)
+		return nil
+	}
 	p.plan(ceilDiv(max(1, min(Threads(), worthwhile)), batches))
 	blocks := batches * p.down * p.across
 	if pieces := min(blocks, worthwhile); pieces > 1 {
@@ -102,7 +107,7 @@ func (p *product) plan(threads int) {
 		return
 	}
 	// Packing pays when it lines up data that is then read many times.
-	small := p.k*p.b.row*size <= 32<<10
+	small := p.k*p.b.row*size <= 32<<10 || p.b.col == 1 && p.b.row <= p.tileCols
 	p.packB = converts || p.b.col != 1 || p.m > 2*p.tileRows && !small
 	p.packA = converts || p.a.col != 1 && p.n > p.tileCols && p.k*p.a.col*size > 32<<10
 

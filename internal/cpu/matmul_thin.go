@@ -1,6 +1,10 @@
 package cpu
 
-import "github.com/gorepl/gorepl/internal/device"
+import (
+	"math/bits"
+
+	"github.com/gorepl/gorepl/internal/device"
+)
 
 // multiplyByRows is for a row times a matrix, which waits for memory and so reads it in long streams.
 func (p *product) multiplyByRows(c, a, b grid, cols int) {
@@ -57,5 +61,40 @@ func addDots[T float](p *product, w *workspace, c, a, columns grid, rows, cols, 
 			}
 		}
 		i += n
+	}
+}
+
+// segments gives into how many parts to cut k, if the result is too small to share out. That doesn't
+// depend on the threads, so that the result doesn't.
+func (p *product) segments(worthwhile int) int {
+	const most, largestResult = 32, 64 * 64
+	if p.m*p.n > largestResult || p.c.dtype != p.computed {
+		return 1
+	}
+	n := min(worthwhile, p.k/max(8*max(p.m, p.n), maxDepth), most)
+	return 1 << bits.Len(uint(n/2)) // a power of two
+}
+
+func (p *product) multiplyInSegments(segments int) {
+	s := takeScratch()
+	defer s.release()
+	each := roundUp(p.m*p.n*p.computed.Size(), cacheLine)
+	parallel(segments, func(i int) {
+		first := i * p.k / segments &^ (lanes - 1)
+		part := *p
+		if part.k -= first; i+1 < segments {
+			part.k = (i+1)*p.k/segments&^(lanes-1) - first
+		}
+		part.a, part.b = p.a.from(0, first), p.b.from(first, 0)
+		if i > 0 {
+			part.c.data = s.data + ptr(i*each)
+		}
+		part.plan(1)
+		part.runBlocks(0, part.down*part.across)
+	})
+	w := takeWorkspace()
+	defer w.release()
+	for i := 1; i < segments; i++ {
+		w.apply(&p.kernels.binary[device.Add][p.computed], operands{p.c.data, p.c.data, s.data + ptr(i*each)}, p.m*p.n, false)
 	}
 }

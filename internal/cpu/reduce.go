@@ -92,6 +92,11 @@ func (r *reduction[A]) plan(dst, src *device.Array) {
 	k, c := r.kept.Rank-1, r.combined.Rank-1
 	columns, run := r.kept.Shape[k], r.combined.Shape[c]
 	r.byColumns = r.kept.Strides[0][k] < r.combined.Strides[0][c] && columns >= short || run < short && columns > run
+	if r.op == device.Sum && r.stored == r.read && r.kernels.addRuns[r.read] != nil {
+		// The assembly takes rows that are narrow and dense, and all but the shortest runs.
+		step := r.combined.Strides[0][c]
+		r.byColumns = r.byColumns && (step != 1 || run < 4) || r.kept.Strides[0][k] == 1 && step == columns && columns > 1
+	}
 	r.width = min(columns, chunk)
 	if !r.byColumns {
 		// A large array has long blocks, so that their halves are long streams.

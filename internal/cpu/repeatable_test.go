@@ -33,6 +33,7 @@ func TestResultsDoNotDependOnThreads(t *testing.T) {
 		"Reduce":           func() error { return d.Reduce(device.Sum, as(dst, 1, n), x) },
 		"Sort":             func() error { return d.Sort(dst, order, x, false, spare.Data) },
 		"MatMul":           func() error { return d.MatMul(dst, x, as(y, n, n)) },
+		"MatMul, long":     func() error { return d.MatMul(as(dst, 20, 20), as(x, 20, 8192), as(y, 8192, 20)) },
 		"Random":           func() error { return d.Random(dst, device.Random{Distribution: device.Normal}) },
 		"Gather":           func() error { return d.Gather(dst, x, index, 1) },
 		"ScatterAdd":       func() error { return d.ScatterAdd(dst, x, index, 1) },

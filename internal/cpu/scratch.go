@@ -39,7 +39,7 @@ func (s scratch) release() {
 	}
 	idleScratch.Lock()
 	defer idleScratch.Unlock()
-	if len(idleScratch.list) < max(Threads(), defaultThreads()) {
+	if len(idleScratch.list) <= max(Threads(), defaultThreads()) { // one more, for partial results
 		idleScratch.list = append(idleScratch.list, s)
 		return
 	}

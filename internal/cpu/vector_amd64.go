@@ -18,6 +18,10 @@ func logFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
 func log10Float32AVX2(dst, a, b, c ptr, n int, stream bool)
 func tanhFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
 func sigmoidFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
+func cubeFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
+func rootFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
+func inverseRootFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
+func inverseFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
 func addFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
 func subFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
 func mulFloat32AVX2(dst, a, b, c ptr, n int, stream bool)
@@ -49,6 +53,10 @@ func logFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
 func log10Float64AVX2(dst, a, b, c ptr, n int, stream bool)
 func tanhFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
 func sigmoidFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
+func cubeFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
+func rootFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
+func inverseRootFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
+func inverseFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
 func addFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
 func subFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
 func mulFloat64AVX2(dst, a, b, c ptr, n int, stream bool)
@@ -93,6 +101,7 @@ func foldMaxFloat32AVX2(src ptr, n int) float64
 func foldMinFloat32AVX2(src ptr, n int) float64
 func sumPairFloat32AVX2(a, b ptr, n int) (x, y float64)
 func addRowsFloat32AVX2(sums, src ptr, row, n int)
+func addRunsFloat32AVX2(sums, src ptr, step, runs, n int)
 func findFloat32AVX2(src ptr, n int, best float64) int
 func dotsFloat32AVX2(sums, a ptr, aRow int, b ptr, k int)
 func weightedRows8Float32AVX2(sums, a ptr, aCol int, b ptr, bRow, n int)
@@ -129,6 +138,7 @@ func foldMaxFloat64AVX2(src ptr, n int) float64
 func foldMinFloat64AVX2(src ptr, n int) float64
 func sumPairFloat64AVX2(a, b ptr, n int) (x, y float64)
 func addRowsFloat64AVX2(sums, src ptr, row, n int)
+func addRunsFloat64AVX2(sums, src ptr, step, runs, n int)
 func findFloat64AVX2(src ptr, n int, best float64) int
 func dotsFloat64AVX2(sums, a ptr, aRow int, b ptr, k int)
 func weightedRows8Float64AVX2(sums, a ptr, aCol int, b ptr, bRow, n int)
@@ -176,6 +186,10 @@ func logFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
 func log10Float32AVX512(dst, a, b, c ptr, n int, stream bool)
 func tanhFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
 func sigmoidFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
+func cubeFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
+func rootFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
+func inverseRootFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
+func inverseFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
 func addFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
 func subFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
 func mulFloat32AVX512(dst, a, b, c ptr, n int, stream bool)
@@ -207,6 +221,10 @@ func logFloat64AVX512(dst, a, b, c ptr, n int, stream bool)
 func log10Float64AVX512(dst, a, b, c ptr, n int, stream bool)
 func tanhFloat64AVX512(dst, a, b, c ptr, n int, stream bool)
 func sigmoidFloat64AVX512(dst, a, b, c ptr, n int, stream bool)
+func cubeFloat64AVX512(dst, a, b, c ptr, n int, stream bool)
+func rootFloat64AVX512(dst, a, b, c ptr, n int, stream bool)
+func inverseRootFloat64AVX512(dst, a, b, c ptr, n int, stream bool)
+func inverseFloat64AVX512(dst, a, b, c ptr, n int, stream bool)
 func addFloat64AVX512(dst, a, b, c ptr, n int, stream bool)
 func subFloat64AVX512(dst, a, b, c ptr, n int, stream bool)
 func mulFloat64AVX512(dst, a, b, c ptr, n int, stream bool)
@@ -257,6 +275,7 @@ func foldMaxFloat32AVX512(src ptr, n int) float64
 func foldMinFloat32AVX512(src ptr, n int) float64
 func sumPairFloat32AVX512(a, b ptr, n int) (x, y float64)
 func addRowsFloat32AVX512(sums, src ptr, row, n int)
+func addRunsFloat32AVX512(sums, src ptr, step, runs, n int)
 func findFloat32AVX512(src ptr, n int, best float64) int
 func dotsFloat32AVX512(sums, a ptr, aRow int, b ptr, k int)
 func weightedRows8Float32AVX512(sums, a ptr, aCol int, b ptr, bRow, n int)
@@ -305,6 +324,7 @@ func foldMaxFloat64AVX512(src ptr, n int) float64
 func foldMinFloat64AVX512(src ptr, n int) float64
 func sumPairFloat64AVX512(a, b ptr, n int) (x, y float64)
 func addRowsFloat64AVX512(sums, src ptr, row, n int)
+func addRunsFloat64AVX512(sums, src ptr, step, runs, n int)
 func findFloat64AVX512(src ptr, n int, best float64) int
 func dotsFloat64AVX512(sums, a ptr, aRow int, b ptr, k int)
 func weightedRows8Float64AVX512(sums, a ptr, aCol int, b ptr, bRow, n int)
@@ -355,6 +375,7 @@ func normal32AVX512(dst, words ptr, n int)
 func transpose32AVX2(dst ptr, dstRow int, src ptr, srcCol, rows, cols int)
 func transpose64AVX2(dst ptr, dstRow int, src ptr, srcCol, rows, cols int)
 func copyRowsAVX2(dst ptr, dstRow int, src ptr, srcRow, rows, bytes int)
+func fillAVX2(dst ptr, pattern uint64, bytes int)
 func storeFence()
 func secondCacheKiB() int
 
@@ -371,6 +392,10 @@ func (s *kernelSet) installAVX2() {
 	s.unary[device.Log10][device.Float32].use(log10Float32AVX2)
 	s.unary[device.Tanh][device.Float32].use(tanhFloat32AVX2)
 	s.unary[device.Sigmoid][device.Float32].use(sigmoidFloat32AVX2)
+	s.usePower(3, device.Float32, cubeFloat32AVX2)
+	s.usePower(0.5, device.Float32, rootFloat32AVX2)
+	s.usePower(-0.5, device.Float32, inverseRootFloat32AVX2)
+	s.usePower(-1, device.Float32, inverseFloat32AVX2)
 	s.binary[device.Add][device.Float32].use(addFloat32AVX2)
 	s.binary[device.Sub][device.Float32].use(subFloat32AVX2)
 	s.binary[device.Mul][device.Float32].use(mulFloat32AVX2)
@@ -404,6 +429,10 @@ func (s *kernelSet) installAVX2() {
 	s.unary[device.Log10][device.Float64].use(log10Float64AVX2)
 	s.unary[device.Tanh][device.Float64].use(tanhFloat64AVX2)
 	s.unary[device.Sigmoid][device.Float64].use(sigmoidFloat64AVX2)
+	s.usePower(3, device.Float64, cubeFloat64AVX2)
+	s.usePower(0.5, device.Float64, rootFloat64AVX2)
+	s.usePower(-0.5, device.Float64, inverseRootFloat64AVX2)
+	s.usePower(-1, device.Float64, inverseFloat64AVX2)
 	s.binary[device.Add][device.Float64].use(addFloat64AVX2)
 	s.binary[device.Sub][device.Float64].use(subFloat64AVX2)
 	s.binary[device.Mul][device.Float64].use(mulFloat64AVX2)
@@ -450,6 +479,7 @@ func (s *kernelSet) installAVX2() {
 	s.folds[device.Min][device.Float32] = foldMinFloat32AVX2
 	s.sumPairs[device.Float32] = sumPairFloat32AVX2
 	s.addRows[device.Float32] = addRowsFloat32AVX2
+	s.addRuns[device.Float32] = addRunsFloat32AVX2
 	s.finds[device.Float32] = findFloat32AVX2
 	s.products[device.Float32] = productKernels{
 		tileRows: 6, tileCols: 16, vector: 8,
@@ -484,6 +514,7 @@ func (s *kernelSet) installAVX2() {
 	s.folds[device.Min][device.Float64] = foldMinFloat64AVX2
 	s.sumPairs[device.Float64] = sumPairFloat64AVX2
 	s.addRows[device.Float64] = addRowsFloat64AVX2
+	s.addRuns[device.Float64] = addRunsFloat64AVX2
 	s.finds[device.Float64] = findFloat64AVX2
 	s.products[device.Float64] = productKernels{
 		tileRows: 6, tileCols: 8, vector: 4,
@@ -532,6 +563,10 @@ func (s *kernelSet) installAVX512() {
 	s.unary[device.Log10][device.Float32].use(log10Float32AVX512)
 	s.unary[device.Tanh][device.Float32].use(tanhFloat32AVX512)
 	s.unary[device.Sigmoid][device.Float32].use(sigmoidFloat32AVX512)
+	s.usePower(3, device.Float32, cubeFloat32AVX512)
+	s.usePower(0.5, device.Float32, rootFloat32AVX512)
+	s.usePower(-0.5, device.Float32, inverseRootFloat32AVX512)
+	s.usePower(-1, device.Float32, inverseFloat32AVX512)
 	s.binary[device.Add][device.Float32].use(addFloat32AVX512)
 	s.binary[device.Sub][device.Float32].use(subFloat32AVX512)
 	s.binary[device.Mul][device.Float32].use(mulFloat32AVX512)
@@ -565,6 +600,10 @@ func (s *kernelSet) installAVX512() {
 	s.unary[device.Log10][device.Float64].use(log10Float64AVX512)
 	s.unary[device.Tanh][device.Float64].use(tanhFloat64AVX512)
 	s.unary[device.Sigmoid][device.Float64].use(sigmoidFloat64AVX512)
+	s.usePower(3, device.Float64, cubeFloat64AVX512)
+	s.usePower(0.5, device.Float64, rootFloat64AVX512)
+	s.usePower(-0.5, device.Float64, inverseRootFloat64AVX512)
+	s.usePower(-1, device.Float64, inverseFloat64AVX512)
 	s.binary[device.Add][device.Float64].use(addFloat64AVX512)
 	s.binary[device.Sub][device.Float64].use(subFloat64AVX512)
 	s.binary[device.Mul][device.Float64].use(mulFloat64AVX512)
@@ -617,6 +656,7 @@ func (s *kernelSet) installAVX512() {
 	s.folds[device.Min][device.Float32] = foldMinFloat32AVX512
 	s.sumPairs[device.Float32] = sumPairFloat32AVX512
 	s.addRows[device.Float32] = addRowsFloat32AVX512
+	s.addRuns[device.Float32] = addRunsFloat32AVX512
 	s.finds[device.Float32] = findFloat32AVX512
 	s.products[device.Float32] = productKernels{
 		tileRows: 6, tileCols: 64, vector: 16,
@@ -651,6 +691,7 @@ func (s *kernelSet) installAVX512() {
 	s.folds[device.Min][device.Float64] = foldMinFloat64AVX512
 	s.sumPairs[device.Float64] = sumPairFloat64AVX512
 	s.addRows[device.Float64] = addRowsFloat64AVX512
+	s.addRuns[device.Float64] = addRunsFloat64AVX512
 	s.finds[device.Float64] = findFloat64AVX512
 	s.products[device.Float64] = productKernels{
 		tileRows: 6, tileCols: 32, vector: 8,

@@ -1509,6 +1509,206 @@ cached:
 	VZEROUPPER
 	RET
 
+// func cubeFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX
+TEXT ·cubeFloat32AVX2(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VMOVUPS  (DX), Y0
+	VMOVUPS  32(DX), Y1
+	ADDQ     $0x00000040, DX
+	VMULPS   Y0, Y0, Y2
+	VMULPS   Y1, Y1, Y3
+	VMULPS   Y0, Y2, Y0
+	VMULPS   Y1, Y3, Y1
+	VMOVNTPS Y0, (AX)
+	VMOVNTPS Y1, 32(AX)
+	ADDQ     $0x00000040, AX
+	SUBQ     $0x10, CX
+	JG       streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	ADDQ    $0x00000040, DX
+	VMULPS  Y0, Y0, Y2
+	VMULPS  Y1, Y1, Y3
+	VMULPS  Y0, Y2, Y0
+	VMULPS  Y1, Y3, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $0x00000040, AX
+	SUBQ    $0x10, CX
+	JG      cached
+	VZEROUPPER
+	RET
+
+// func rootFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX
+TEXT ·rootFloat32AVX2(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VBROADCASTSS constants<>+176(SB), Y2
+	VCMPPS       $0x00, Y2, Y0, Y3
+	VCMPPS       $0x00, Y2, Y1, Y2
+	VBROADCASTSS constants<>+168(SB), Y4
+	VBROADCASTSS constants<>+8(SB), Y5
+	VADDPS       Y5, Y0, Y0
+	VADDPS       Y5, Y1, Y1
+	VSQRTPS      Y0, Y0
+	VSQRTPS      Y1, Y1
+	VBLENDVPS    Y3, Y4, Y0, Y0
+	VBLENDVPS    Y2, Y4, Y1, Y1
+	VMOVNTPS     Y0, (AX)
+	VMOVNTPS     Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x10, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VBROADCASTSS constants<>+176(SB), Y2
+	VCMPPS       $0x00, Y2, Y0, Y3
+	VCMPPS       $0x00, Y2, Y1, Y2
+	VBROADCASTSS constants<>+168(SB), Y4
+	VBROADCASTSS constants<>+8(SB), Y5
+	VADDPS       Y5, Y0, Y0
+	VADDPS       Y5, Y1, Y1
+	VSQRTPS      Y0, Y0
+	VSQRTPS      Y1, Y1
+	VBLENDVPS    Y3, Y4, Y0, Y0
+	VBLENDVPS    Y2, Y4, Y1, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x10, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func inverseRootFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX
+TEXT ·inverseRootFloat32AVX2(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VBROADCASTSS constants<>+104(SB), Y2
+	VBROADCASTSS constants<>+176(SB), Y3
+	VCMPPS       $0x00, Y3, Y0, Y4
+	VCMPPS       $0x00, Y3, Y1, Y3
+	VBROADCASTSS constants<>+168(SB), Y5
+	VBROADCASTSS constants<>+8(SB), Y6
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y6, Y1, Y1
+	VSQRTPS      Y0, Y0
+	VSQRTPS      Y1, Y1
+	VBLENDVPS    Y4, Y5, Y0, Y0
+	VBLENDVPS    Y3, Y5, Y1, Y1
+	VDIVPS       Y0, Y2, Y0
+	VDIVPS       Y1, Y2, Y1
+	VMOVNTPS     Y0, (AX)
+	VMOVNTPS     Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x10, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VBROADCASTSS constants<>+104(SB), Y2
+	VBROADCASTSS constants<>+176(SB), Y3
+	VCMPPS       $0x00, Y3, Y0, Y4
+	VCMPPS       $0x00, Y3, Y1, Y3
+	VBROADCASTSS constants<>+168(SB), Y5
+	VBROADCASTSS constants<>+8(SB), Y6
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y6, Y1, Y1
+	VSQRTPS      Y0, Y0
+	VSQRTPS      Y1, Y1
+	VBLENDVPS    Y4, Y5, Y0, Y0
+	VBLENDVPS    Y3, Y5, Y1, Y1
+	VDIVPS       Y0, Y2, Y0
+	VDIVPS       Y1, Y2, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x10, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func inverseFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX
+TEXT ·inverseFloat32AVX2(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VBROADCASTSS constants<>+104(SB), Y2
+	VDIVPS       Y0, Y2, Y0
+	VDIVPS       Y1, Y2, Y1
+	VMOVNTPS     Y0, (AX)
+	VMOVNTPS     Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x10, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VBROADCASTSS constants<>+104(SB), Y2
+	VDIVPS       Y0, Y2, Y0
+	VDIVPS       Y1, Y2, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x10, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
 // func addFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
 // Requires: AVX
 TEXT ·addFloat32AVX2(SB), NOSPLIT, $0-41
@@ -4119,6 +4319,206 @@ cached:
 	VFMADD213PD  Y8, Y7, Y0
 	VMOVAPS      Y4, Y1
 	VFMADD213PD  Y9, Y3, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x08, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func cubeFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX
+TEXT ·cubeFloat64AVX2(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VMOVUPS  (DX), Y0
+	VMOVUPS  32(DX), Y1
+	ADDQ     $0x00000040, DX
+	VMULPD   Y0, Y0, Y2
+	VMULPD   Y1, Y1, Y3
+	VMULPD   Y0, Y2, Y0
+	VMULPD   Y1, Y3, Y1
+	VMOVNTPS Y0, (AX)
+	VMOVNTPS Y1, 32(AX)
+	ADDQ     $0x00000040, AX
+	SUBQ     $0x08, CX
+	JG       streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	ADDQ    $0x00000040, DX
+	VMULPD  Y0, Y0, Y2
+	VMULPD  Y1, Y1, Y3
+	VMULPD  Y0, Y2, Y0
+	VMULPD  Y1, Y3, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $0x00000040, AX
+	SUBQ    $0x08, CX
+	JG      cached
+	VZEROUPPER
+	RET
+
+// func rootFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX
+TEXT ·rootFloat64AVX2(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VBROADCASTSD constants<>+576(SB), Y2
+	VCMPPD       $0x00, Y2, Y0, Y3
+	VCMPPD       $0x00, Y2, Y1, Y2
+	VBROADCASTSD constants<>+568(SB), Y4
+	VBROADCASTSD constants<>+8(SB), Y5
+	VADDPD       Y5, Y0, Y0
+	VADDPD       Y5, Y1, Y1
+	VSQRTPD      Y0, Y0
+	VSQRTPD      Y1, Y1
+	VBLENDVPD    Y3, Y4, Y0, Y0
+	VBLENDVPD    Y2, Y4, Y1, Y1
+	VMOVNTPS     Y0, (AX)
+	VMOVNTPS     Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x08, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VBROADCASTSD constants<>+576(SB), Y2
+	VCMPPD       $0x00, Y2, Y0, Y3
+	VCMPPD       $0x00, Y2, Y1, Y2
+	VBROADCASTSD constants<>+568(SB), Y4
+	VBROADCASTSD constants<>+8(SB), Y5
+	VADDPD       Y5, Y0, Y0
+	VADDPD       Y5, Y1, Y1
+	VSQRTPD      Y0, Y0
+	VSQRTPD      Y1, Y1
+	VBLENDVPD    Y3, Y4, Y0, Y0
+	VBLENDVPD    Y2, Y4, Y1, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x08, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func inverseRootFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX
+TEXT ·inverseRootFloat64AVX2(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VBROADCASTSD constants<>+504(SB), Y2
+	VBROADCASTSD constants<>+576(SB), Y3
+	VCMPPD       $0x00, Y3, Y0, Y4
+	VCMPPD       $0x00, Y3, Y1, Y3
+	VBROADCASTSD constants<>+568(SB), Y5
+	VBROADCASTSD constants<>+8(SB), Y6
+	VADDPD       Y6, Y0, Y0
+	VADDPD       Y6, Y1, Y1
+	VSQRTPD      Y0, Y0
+	VSQRTPD      Y1, Y1
+	VBLENDVPD    Y4, Y5, Y0, Y0
+	VBLENDVPD    Y3, Y5, Y1, Y1
+	VDIVPD       Y0, Y2, Y0
+	VDIVPD       Y1, Y2, Y1
+	VMOVNTPS     Y0, (AX)
+	VMOVNTPS     Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x08, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VBROADCASTSD constants<>+504(SB), Y2
+	VBROADCASTSD constants<>+576(SB), Y3
+	VCMPPD       $0x00, Y3, Y0, Y4
+	VCMPPD       $0x00, Y3, Y1, Y3
+	VBROADCASTSD constants<>+568(SB), Y5
+	VBROADCASTSD constants<>+8(SB), Y6
+	VADDPD       Y6, Y0, Y0
+	VADDPD       Y6, Y1, Y1
+	VSQRTPD      Y0, Y0
+	VSQRTPD      Y1, Y1
+	VBLENDVPD    Y4, Y5, Y0, Y0
+	VBLENDVPD    Y3, Y5, Y1, Y1
+	VDIVPD       Y0, Y2, Y0
+	VDIVPD       Y1, Y2, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x08, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func inverseFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX
+TEXT ·inverseFloat64AVX2(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VBROADCASTSD constants<>+504(SB), Y2
+	VDIVPD       Y0, Y2, Y0
+	VDIVPD       Y1, Y2, Y1
+	VMOVNTPS     Y0, (AX)
+	VMOVNTPS     Y1, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x08, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	ADDQ         $0x00000040, DX
+	VBROADCASTSD constants<>+504(SB), Y2
+	VDIVPD       Y0, Y2, Y0
+	VDIVPD       Y1, Y2, Y1
 	VMOVUPS      Y0, (AX)
 	VMOVUPS      Y1, 32(AX)
 	ADDQ         $0x00000040, AX
@@ -6981,63 +7381,266 @@ loop:
 	RET
 
 // func addRowsFloat32AVX2(sums uintptr, src uintptr, row int, n int)
-// Requires: AVX
+// Requires: AVX, AVX2
 TEXT ·addRowsFloat32AVX2(SB), NOSPLIT, $0-32
 	MOVQ sums+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ row+16(FP), DX
 	MOVQ n+24(FP), SI
+	XORQ DI, DI
+	CMPQ SI, $0x10
+	JL   severalDone
 
-loop:
-	VMOVUPS   (AX), Y0
-	VMOVUPS   32(AX), Y1
-	MOVQ      CX, BX
-	VCVTPS2PD (BX), Y2
-	VCVTPS2PD 16(BX), Y3
-	VADDPD    Y2, Y0, Y0
-	VADDPD    Y3, Y1, Y1
+several:
+	VMOVUPS   (AX)(DI*8), Y0
+	VMOVUPS   32(AX)(DI*8), Y1
+	VMOVUPS   64(AX)(DI*8), Y2
+	VMOVUPS   96(AX)(DI*8), Y3
+	LEAQ      (CX)(DI*4), BX
+	VCVTPS2PD (BX), Y4
+	VCVTPS2PD 16(BX), Y5
+	VCVTPS2PD 32(BX), Y6
+	VCVTPS2PD 48(BX), Y7
+	VADDPD    Y4, Y0, Y0
+	VADDPD    Y5, Y1, Y1
+	VADDPD    Y6, Y2, Y2
+	VADDPD    Y7, Y3, Y3
 	ADDQ      DX, BX
-	VCVTPS2PD (BX), Y2
-	VCVTPS2PD 16(BX), Y3
-	VADDPD    Y2, Y0, Y0
-	VADDPD    Y3, Y1, Y1
+	VCVTPS2PD (BX), Y4
+	VCVTPS2PD 16(BX), Y5
+	VCVTPS2PD 32(BX), Y6
+	VCVTPS2PD 48(BX), Y7
+	VADDPD    Y4, Y0, Y0
+	VADDPD    Y5, Y1, Y1
+	VADDPD    Y6, Y2, Y2
+	VADDPD    Y7, Y3, Y3
 	ADDQ      DX, BX
-	VCVTPS2PD (BX), Y2
-	VCVTPS2PD 16(BX), Y3
-	VADDPD    Y2, Y0, Y0
-	VADDPD    Y3, Y1, Y1
+	VCVTPS2PD (BX), Y4
+	VCVTPS2PD 16(BX), Y5
+	VCVTPS2PD 32(BX), Y6
+	VCVTPS2PD 48(BX), Y7
+	VADDPD    Y4, Y0, Y0
+	VADDPD    Y5, Y1, Y1
+	VADDPD    Y6, Y2, Y2
+	VADDPD    Y7, Y3, Y3
 	ADDQ      DX, BX
-	VCVTPS2PD (BX), Y2
-	VCVTPS2PD 16(BX), Y3
-	VADDPD    Y2, Y0, Y0
-	VADDPD    Y3, Y1, Y1
+	VCVTPS2PD (BX), Y4
+	VCVTPS2PD 16(BX), Y5
+	VCVTPS2PD 32(BX), Y6
+	VCVTPS2PD 48(BX), Y7
+	VADDPD    Y4, Y0, Y0
+	VADDPD    Y5, Y1, Y1
+	VADDPD    Y6, Y2, Y2
+	VADDPD    Y7, Y3, Y3
 	ADDQ      DX, BX
-	VCVTPS2PD (BX), Y2
-	VCVTPS2PD 16(BX), Y3
-	VADDPD    Y2, Y0, Y0
-	VADDPD    Y3, Y1, Y1
+	VCVTPS2PD (BX), Y4
+	VCVTPS2PD 16(BX), Y5
+	VCVTPS2PD 32(BX), Y6
+	VCVTPS2PD 48(BX), Y7
+	VADDPD    Y4, Y0, Y0
+	VADDPD    Y5, Y1, Y1
+	VADDPD    Y6, Y2, Y2
+	VADDPD    Y7, Y3, Y3
 	ADDQ      DX, BX
-	VCVTPS2PD (BX), Y2
-	VCVTPS2PD 16(BX), Y3
-	VADDPD    Y2, Y0, Y0
-	VADDPD    Y3, Y1, Y1
+	VCVTPS2PD (BX), Y4
+	VCVTPS2PD 16(BX), Y5
+	VCVTPS2PD 32(BX), Y6
+	VCVTPS2PD 48(BX), Y7
+	VADDPD    Y4, Y0, Y0
+	VADDPD    Y5, Y1, Y1
+	VADDPD    Y6, Y2, Y2
+	VADDPD    Y7, Y3, Y3
 	ADDQ      DX, BX
-	VCVTPS2PD (BX), Y2
-	VCVTPS2PD 16(BX), Y3
-	VADDPD    Y2, Y0, Y0
-	VADDPD    Y3, Y1, Y1
+	VCVTPS2PD (BX), Y4
+	VCVTPS2PD 16(BX), Y5
+	VCVTPS2PD 32(BX), Y6
+	VCVTPS2PD 48(BX), Y7
+	VADDPD    Y4, Y0, Y0
+	VADDPD    Y5, Y1, Y1
+	VADDPD    Y6, Y2, Y2
+	VADDPD    Y7, Y3, Y3
 	ADDQ      DX, BX
-	VCVTPS2PD (BX), Y2
-	VCVTPS2PD 16(BX), Y3
-	VADDPD    Y2, Y0, Y0
-	VADDPD    Y3, Y1, Y1
+	VCVTPS2PD (BX), Y4
+	VCVTPS2PD 16(BX), Y5
+	VCVTPS2PD 32(BX), Y6
+	VCVTPS2PD 48(BX), Y7
+	VADDPD    Y4, Y0, Y0
+	VADDPD    Y5, Y1, Y1
+	VADDPD    Y6, Y2, Y2
+	VADDPD    Y7, Y3, Y3
 	ADDQ      DX, BX
-	VMOVUPS   Y0, (AX)
-	VMOVUPS   Y1, 32(AX)
-	ADDQ      $0x00000040, AX
-	ADDQ      $0x00000020, CX
-	SUBQ      $0x08, SI
-	JG        loop
+	VMOVUPS   Y0, (AX)(DI*8)
+	VMOVUPS   Y1, 32(AX)(DI*8)
+	VMOVUPS   Y2, 64(AX)(DI*8)
+	VMOVUPS   Y3, 96(AX)(DI*8)
+	ADDQ      $0x10, DI
+	SUBQ      $0x10, SI
+	CMPQ      SI, $0x10
+	JGE       several
+
+severalDone:
+	CMPQ SI, $0x04
+	JL   singleDone
+
+single:
+	VMOVUPS   (AX)(DI*8), Y0
+	LEAQ      (CX)(DI*4), BX
+	VCVTPS2PD (BX), Y1
+	VADDPD    Y1, Y0, Y0
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Y1
+	VADDPD    Y1, Y0, Y0
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Y1
+	VADDPD    Y1, Y0, Y0
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Y1
+	VADDPD    Y1, Y0, Y0
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Y1
+	VADDPD    Y1, Y0, Y0
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Y1
+	VADDPD    Y1, Y0, Y0
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Y1
+	VADDPD    Y1, Y0, Y0
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Y1
+	VADDPD    Y1, Y0, Y0
+	ADDQ      DX, BX
+	VMOVUPS   Y0, (AX)(DI*8)
+	ADDQ      $0x04, DI
+	SUBQ      $0x04, SI
+	CMPQ      SI, $0x04
+	JGE       single
+
+singleDone:
+	TESTQ        SI, SI
+	JZ           done
+	LEAQ         constants<>+1168(SB), BX
+	NEGQ         SI
+	VMOVUPS      32(BX)(SI*8), Y0
+	VMASKMOVPD   (AX)(DI*8), Y0, Y1
+	LEAQ         (CX)(DI*4), BX
+	VEXTRACTI128 $0x01, Y0, X2
+	VPACKSSDW    X2, X0, X2
+	VMASKMOVPS   (BX), X2, X2
+	VCVTPS2PD    X2, Y2
+	VADDPD       Y2, Y1, Y1
+	ADDQ         DX, BX
+	VEXTRACTI128 $0x01, Y0, X2
+	VPACKSSDW    X2, X0, X2
+	VMASKMOVPS   (BX), X2, X2
+	VCVTPS2PD    X2, Y2
+	VADDPD       Y2, Y1, Y1
+	ADDQ         DX, BX
+	VEXTRACTI128 $0x01, Y0, X2
+	VPACKSSDW    X2, X0, X2
+	VMASKMOVPS   (BX), X2, X2
+	VCVTPS2PD    X2, Y2
+	VADDPD       Y2, Y1, Y1
+	ADDQ         DX, BX
+	VEXTRACTI128 $0x01, Y0, X2
+	VPACKSSDW    X2, X0, X2
+	VMASKMOVPS   (BX), X2, X2
+	VCVTPS2PD    X2, Y2
+	VADDPD       Y2, Y1, Y1
+	ADDQ         DX, BX
+	VEXTRACTI128 $0x01, Y0, X2
+	VPACKSSDW    X2, X0, X2
+	VMASKMOVPS   (BX), X2, X2
+	VCVTPS2PD    X2, Y2
+	VADDPD       Y2, Y1, Y1
+	ADDQ         DX, BX
+	VEXTRACTI128 $0x01, Y0, X2
+	VPACKSSDW    X2, X0, X2
+	VMASKMOVPS   (BX), X2, X2
+	VCVTPS2PD    X2, Y2
+	VADDPD       Y2, Y1, Y1
+	ADDQ         DX, BX
+	VEXTRACTI128 $0x01, Y0, X2
+	VPACKSSDW    X2, X0, X2
+	VMASKMOVPS   (BX), X2, X2
+	VCVTPS2PD    X2, Y2
+	VADDPD       Y2, Y1, Y1
+	ADDQ         DX, BX
+	VEXTRACTI128 $0x01, Y0, X2
+	VPACKSSDW    X2, X0, X2
+	VMASKMOVPS   (BX), X2, X2
+	VCVTPS2PD    X2, Y2
+	VADDPD       Y2, Y1, Y1
+	ADDQ         DX, BX
+	VMASKMOVPD   Y1, Y0, (AX)(DI*8)
+
+done:
+	VZEROUPPER
+	RET
+
+// func addRunsFloat32AVX2(sums uintptr, src uintptr, step int, runs int, n int)
+// Requires: AVX, AVX2
+TEXT ·addRunsFloat32AVX2(SB), NOSPLIT, $0-40
+	MOVQ sums+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ step+16(FP), DX
+	MOVQ runs+24(FP), BX
+
+runs:
+	VXORPS Y0, Y0, Y0
+	MOVQ   n+32(FP), SI
+	XORQ   DI, DI
+	CMPQ   SI, $0x10
+	JL     severalDone
+
+several:
+	VCVTPS2PD (CX)(DI*4), Y1
+	VCVTPS2PD 16(CX)(DI*4), Y2
+	VCVTPS2PD 32(CX)(DI*4), Y3
+	VCVTPS2PD 48(CX)(DI*4), Y4
+	VADDPD    Y3, Y1, Y1
+	VADDPD    Y4, Y2, Y2
+	VADDPD    Y2, Y1, Y1
+	VADDPD    Y1, Y0, Y0
+	ADDQ      $0x10, DI
+	SUBQ      $0x10, SI
+	CMPQ      SI, $0x10
+	JGE       several
+
+severalDone:
+	CMPQ SI, $0x04
+	JL   singleDone
+
+single:
+	VCVTPS2PD (CX)(DI*4), Y1
+	VADDPD    Y1, Y0, Y0
+	ADDQ      $0x04, DI
+	SUBQ      $0x04, SI
+	CMPQ      SI, $0x04
+	JGE       single
+
+singleDone:
+	TESTQ        SI, SI
+	JZ           done
+	LEAQ         constants<>+1168(SB), R8
+	NEGQ         SI
+	VMOVUPS      32(R8)(SI*8), Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VMASKMOVPS   (CX)(DI*4), X1, X1
+	VCVTPS2PD    X1, Y1
+	VADDPD       Y1, Y0, Y0
+
+done:
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VADDSD     (AX), X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       $0x08, AX
+	ADDQ       DX, CX
+	SUBQ       $0x01, BX
+	JG         runs
 	VZEROUPPER
 	RET
 
@@ -10317,57 +10920,233 @@ TEXT ·addRowsFloat64AVX2(SB), NOSPLIT, $0-32
 	MOVQ src+8(FP), CX
 	MOVQ row+16(FP), DX
 	MOVQ n+24(FP), SI
+	XORQ DI, DI
+	CMPQ SI, $0x10
+	JL   severalDone
 
-loop:
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	MOVQ    CX, BX
-	VMOVUPS (BX), Y2
-	VMOVUPS 32(BX), Y3
-	VADDPD  Y2, Y0, Y0
-	VADDPD  Y3, Y1, Y1
+several:
+	VMOVUPS (AX)(DI*8), Y0
+	VMOVUPS 32(AX)(DI*8), Y1
+	VMOVUPS 64(AX)(DI*8), Y2
+	VMOVUPS 96(AX)(DI*8), Y3
+	LEAQ    (CX)(DI*8), BX
+	VMOVUPS (BX), Y4
+	VMOVUPS 32(BX), Y5
+	VMOVUPS 64(BX), Y6
+	VMOVUPS 96(BX), Y7
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y5, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
 	ADDQ    DX, BX
-	VMOVUPS (BX), Y2
-	VMOVUPS 32(BX), Y3
-	VADDPD  Y2, Y0, Y0
-	VADDPD  Y3, Y1, Y1
+	VMOVUPS (BX), Y4
+	VMOVUPS 32(BX), Y5
+	VMOVUPS 64(BX), Y6
+	VMOVUPS 96(BX), Y7
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y5, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
 	ADDQ    DX, BX
-	VMOVUPS (BX), Y2
-	VMOVUPS 32(BX), Y3
-	VADDPD  Y2, Y0, Y0
-	VADDPD  Y3, Y1, Y1
+	VMOVUPS (BX), Y4
+	VMOVUPS 32(BX), Y5
+	VMOVUPS 64(BX), Y6
+	VMOVUPS 96(BX), Y7
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y5, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
 	ADDQ    DX, BX
-	VMOVUPS (BX), Y2
-	VMOVUPS 32(BX), Y3
-	VADDPD  Y2, Y0, Y0
-	VADDPD  Y3, Y1, Y1
+	VMOVUPS (BX), Y4
+	VMOVUPS 32(BX), Y5
+	VMOVUPS 64(BX), Y6
+	VMOVUPS 96(BX), Y7
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y5, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
 	ADDQ    DX, BX
-	VMOVUPS (BX), Y2
-	VMOVUPS 32(BX), Y3
-	VADDPD  Y2, Y0, Y0
-	VADDPD  Y3, Y1, Y1
+	VMOVUPS (BX), Y4
+	VMOVUPS 32(BX), Y5
+	VMOVUPS 64(BX), Y6
+	VMOVUPS 96(BX), Y7
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y5, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
 	ADDQ    DX, BX
-	VMOVUPS (BX), Y2
-	VMOVUPS 32(BX), Y3
-	VADDPD  Y2, Y0, Y0
-	VADDPD  Y3, Y1, Y1
+	VMOVUPS (BX), Y4
+	VMOVUPS 32(BX), Y5
+	VMOVUPS 64(BX), Y6
+	VMOVUPS 96(BX), Y7
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y5, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
 	ADDQ    DX, BX
-	VMOVUPS (BX), Y2
-	VMOVUPS 32(BX), Y3
-	VADDPD  Y2, Y0, Y0
-	VADDPD  Y3, Y1, Y1
+	VMOVUPS (BX), Y4
+	VMOVUPS 32(BX), Y5
+	VMOVUPS 64(BX), Y6
+	VMOVUPS 96(BX), Y7
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y5, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
 	ADDQ    DX, BX
-	VMOVUPS (BX), Y2
-	VMOVUPS 32(BX), Y3
-	VADDPD  Y2, Y0, Y0
-	VADDPD  Y3, Y1, Y1
+	VMOVUPS (BX), Y4
+	VMOVUPS 32(BX), Y5
+	VMOVUPS 64(BX), Y6
+	VMOVUPS 96(BX), Y7
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y5, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
 	ADDQ    DX, BX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	ADDQ    $0x00000040, AX
-	ADDQ    $0x00000040, CX
-	SUBQ    $0x08, SI
-	JG      loop
+	VMOVUPS Y0, (AX)(DI*8)
+	VMOVUPS Y1, 32(AX)(DI*8)
+	VMOVUPS Y2, 64(AX)(DI*8)
+	VMOVUPS Y3, 96(AX)(DI*8)
+	ADDQ    $0x10, DI
+	SUBQ    $0x10, SI
+	CMPQ    SI, $0x10
+	JGE     several
+
+severalDone:
+	CMPQ SI, $0x04
+	JL   singleDone
+
+single:
+	VMOVUPS (AX)(DI*8), Y0
+	LEAQ    (CX)(DI*8), BX
+	VMOVUPS (BX), Y1
+	VADDPD  Y1, Y0, Y0
+	ADDQ    DX, BX
+	VMOVUPS (BX), Y1
+	VADDPD  Y1, Y0, Y0
+	ADDQ    DX, BX
+	VMOVUPS (BX), Y1
+	VADDPD  Y1, Y0, Y0
+	ADDQ    DX, BX
+	VMOVUPS (BX), Y1
+	VADDPD  Y1, Y0, Y0
+	ADDQ    DX, BX
+	VMOVUPS (BX), Y1
+	VADDPD  Y1, Y0, Y0
+	ADDQ    DX, BX
+	VMOVUPS (BX), Y1
+	VADDPD  Y1, Y0, Y0
+	ADDQ    DX, BX
+	VMOVUPS (BX), Y1
+	VADDPD  Y1, Y0, Y0
+	ADDQ    DX, BX
+	VMOVUPS (BX), Y1
+	VADDPD  Y1, Y0, Y0
+	ADDQ    DX, BX
+	VMOVUPS Y0, (AX)(DI*8)
+	ADDQ    $0x04, DI
+	SUBQ    $0x04, SI
+	CMPQ    SI, $0x04
+	JGE     single
+
+singleDone:
+	TESTQ      SI, SI
+	JZ         done
+	LEAQ       constants<>+1168(SB), BX
+	NEGQ       SI
+	VMOVUPS    32(BX)(SI*8), Y0
+	VMASKMOVPD (AX)(DI*8), Y0, Y1
+	LEAQ       (CX)(DI*8), BX
+	VMASKMOVPD (BX), Y0, Y2
+	VADDPD     Y2, Y1, Y1
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y0, Y2
+	VADDPD     Y2, Y1, Y1
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y0, Y2
+	VADDPD     Y2, Y1, Y1
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y0, Y2
+	VADDPD     Y2, Y1, Y1
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y0, Y2
+	VADDPD     Y2, Y1, Y1
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y0, Y2
+	VADDPD     Y2, Y1, Y1
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y0, Y2
+	VADDPD     Y2, Y1, Y1
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y0, Y2
+	VADDPD     Y2, Y1, Y1
+	ADDQ       DX, BX
+	VMASKMOVPD Y1, Y0, (AX)(DI*8)
+
+done:
+	VZEROUPPER
+	RET
+
+// func addRunsFloat64AVX2(sums uintptr, src uintptr, step int, runs int, n int)
+// Requires: AVX
+TEXT ·addRunsFloat64AVX2(SB), NOSPLIT, $0-40
+	MOVQ sums+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ step+16(FP), DX
+	MOVQ runs+24(FP), BX
+
+runs:
+	VXORPS Y0, Y0, Y0
+	MOVQ   n+32(FP), SI
+	XORQ   DI, DI
+	CMPQ   SI, $0x10
+	JL     severalDone
+
+several:
+	VMOVUPS (CX)(DI*8), Y1
+	VMOVUPS 32(CX)(DI*8), Y2
+	VMOVUPS 64(CX)(DI*8), Y3
+	VMOVUPS 96(CX)(DI*8), Y4
+	VADDPD  Y3, Y1, Y1
+	VADDPD  Y4, Y2, Y2
+	VADDPD  Y2, Y1, Y1
+	VADDPD  Y1, Y0, Y0
+	ADDQ    $0x10, DI
+	SUBQ    $0x10, SI
+	CMPQ    SI, $0x10
+	JGE     several
+
+severalDone:
+	CMPQ SI, $0x04
+	JL   singleDone
+
+single:
+	VMOVUPS (CX)(DI*8), Y1
+	VADDPD  Y1, Y0, Y0
+	ADDQ    $0x04, DI
+	SUBQ    $0x04, SI
+	CMPQ    SI, $0x04
+	JGE     single
+
+singleDone:
+	TESTQ      SI, SI
+	JZ         done
+	LEAQ       constants<>+1168(SB), R8
+	NEGQ       SI
+	VMOVUPS    32(R8)(SI*8), Y1
+	VMASKMOVPD (CX)(DI*8), Y1, Y1
+	VADDPD     Y1, Y0, Y0
+
+done:
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VADDSD     (AX), X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       $0x08, AX
+	ADDQ       DX, CX
+	SUBQ       $0x01, BX
+	JG         runs
 	VZEROUPPER
 	RET
 
@@ -15233,6 +16012,206 @@ cached:
 	VZEROUPPER
 	RET
 
+// func cubeFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX512F
+TEXT ·cubeFloat32AVX512(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VMOVUPS  (DX), Z0
+	VMOVUPS  64(DX), Z1
+	ADDQ     $0x00000080, DX
+	VMULPS   Z0, Z0, Z2
+	VMULPS   Z1, Z1, Z3
+	VMULPS   Z0, Z2, Z0
+	VMULPS   Z1, Z3, Z1
+	VMOVNTPS Z0, (AX)
+	VMOVNTPS Z1, 64(AX)
+	ADDQ     $0x00000080, AX
+	SUBQ     $0x20, CX
+	JG       streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	ADDQ    $0x00000080, DX
+	VMULPS  Z0, Z0, Z2
+	VMULPS  Z1, Z1, Z3
+	VMULPS  Z0, Z2, Z0
+	VMULPS  Z1, Z3, Z1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x20, CX
+	JG      cached
+	VZEROUPPER
+	RET
+
+// func rootFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX512F
+TEXT ·rootFloat32AVX512(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	ADDQ         $0x00000080, DX
+	VBROADCASTSS constants<>+176(SB), Z2
+	VCMPPS       $0x00, Z2, Z0, K1
+	VCMPPS       $0x00, Z2, Z1, K2
+	VBROADCASTSS constants<>+168(SB), Z2
+	VBROADCASTSS constants<>+8(SB), Z5
+	VADDPS       Z5, Z0, Z0
+	VADDPS       Z5, Z1, Z1
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VBLENDMPS    Z2, Z0, K1, Z3
+	VBLENDMPS    Z2, Z1, K2, Z4
+	VMOVNTPS     Z3, (AX)
+	VMOVNTPS     Z4, 64(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	ADDQ         $0x00000080, DX
+	VBROADCASTSS constants<>+176(SB), Z2
+	VCMPPS       $0x00, Z2, Z0, K1
+	VCMPPS       $0x00, Z2, Z1, K2
+	VBROADCASTSS constants<>+168(SB), Z2
+	VBROADCASTSS constants<>+8(SB), Z5
+	VADDPS       Z5, Z0, Z0
+	VADDPS       Z5, Z1, Z1
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VBLENDMPS    Z2, Z0, K1, Z3
+	VBLENDMPS    Z2, Z1, K2, Z4
+	VMOVUPS      Z3, (AX)
+	VMOVUPS      Z4, 64(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func inverseRootFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX512F
+TEXT ·inverseRootFloat32AVX512(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	ADDQ         $0x00000080, DX
+	VBROADCASTSS constants<>+104(SB), Z2
+	VBROADCASTSS constants<>+176(SB), Z3
+	VCMPPS       $0x00, Z3, Z0, K1
+	VCMPPS       $0x00, Z3, Z1, K2
+	VBROADCASTSS constants<>+168(SB), Z3
+	VBROADCASTSS constants<>+8(SB), Z6
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z6, Z1, Z1
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VBLENDMPS    Z3, Z0, K1, Z4
+	VBLENDMPS    Z3, Z1, K2, Z5
+	VDIVPS       Z4, Z2, Z0
+	VDIVPS       Z5, Z2, Z1
+	VMOVNTPS     Z0, (AX)
+	VMOVNTPS     Z1, 64(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	ADDQ         $0x00000080, DX
+	VBROADCASTSS constants<>+104(SB), Z2
+	VBROADCASTSS constants<>+176(SB), Z3
+	VCMPPS       $0x00, Z3, Z0, K1
+	VCMPPS       $0x00, Z3, Z1, K2
+	VBROADCASTSS constants<>+168(SB), Z3
+	VBROADCASTSS constants<>+8(SB), Z6
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z6, Z1, Z1
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VBLENDMPS    Z3, Z0, K1, Z4
+	VBLENDMPS    Z3, Z1, K2, Z5
+	VDIVPS       Z4, Z2, Z0
+	VDIVPS       Z5, Z2, Z1
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func inverseFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX512F
+TEXT ·inverseFloat32AVX512(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	ADDQ         $0x00000080, DX
+	VBROADCASTSS constants<>+104(SB), Z2
+	VDIVPS       Z0, Z2, Z0
+	VDIVPS       Z1, Z2, Z1
+	VMOVNTPS     Z0, (AX)
+	VMOVNTPS     Z1, 64(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	ADDQ         $0x00000080, DX
+	VBROADCASTSS constants<>+104(SB), Z2
+	VDIVPS       Z0, Z2, Z0
+	VDIVPS       Z1, Z2, Z1
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
 // func addFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
 // Requires: AVX, AVX512F
 TEXT ·addFloat32AVX512(SB), NOSPLIT, $0-41
@@ -18577,6 +19556,286 @@ cached:
 	VMOVUPS      Z3, 64(AX)
 	VMOVUPS      Z0, 128(AX)
 	VMOVUPS      Z1, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func cubeFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX512F
+TEXT ·cubeFloat64AVX512(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VMOVUPS  (DX), Z0
+	VMOVUPS  64(DX), Z1
+	VMOVUPS  128(DX), Z2
+	VMOVUPS  192(DX), Z3
+	ADDQ     $0x00000100, DX
+	VMULPD   Z0, Z0, Z4
+	VMULPD   Z1, Z1, Z5
+	VMULPD   Z2, Z2, Z6
+	VMULPD   Z3, Z3, Z7
+	VMULPD   Z0, Z4, Z0
+	VMULPD   Z1, Z5, Z1
+	VMULPD   Z2, Z6, Z2
+	VMULPD   Z3, Z7, Z3
+	VMOVNTPS Z0, (AX)
+	VMOVNTPS Z1, 64(AX)
+	VMOVNTPS Z2, 128(AX)
+	VMOVNTPS Z3, 192(AX)
+	ADDQ     $0x00000100, AX
+	SUBQ     $0x20, CX
+	JG       streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	ADDQ    $0x00000100, DX
+	VMULPD  Z0, Z0, Z4
+	VMULPD  Z1, Z1, Z5
+	VMULPD  Z2, Z2, Z6
+	VMULPD  Z3, Z3, Z7
+	VMULPD  Z0, Z4, Z0
+	VMULPD  Z1, Z5, Z1
+	VMULPD  Z2, Z6, Z2
+	VMULPD  Z3, Z7, Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    $0x00000100, AX
+	SUBQ    $0x20, CX
+	JG      cached
+	VZEROUPPER
+	RET
+
+// func rootFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX512F
+TEXT ·rootFloat64AVX512(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	VMOVUPS      128(DX), Z2
+	VMOVUPS      192(DX), Z3
+	ADDQ         $0x00000100, DX
+	VBROADCASTSD constants<>+576(SB), Z4
+	VCMPPD       $0x00, Z4, Z0, K1
+	VCMPPD       $0x00, Z4, Z1, K2
+	VCMPPD       $0x00, Z4, Z2, K3
+	VCMPPD       $0x00, Z4, Z3, K4
+	VBROADCASTSD constants<>+568(SB), Z4
+	VBROADCASTSD constants<>+8(SB), Z9
+	VADDPD       Z9, Z0, Z0
+	VADDPD       Z9, Z1, Z1
+	VADDPD       Z9, Z2, Z2
+	VADDPD       Z9, Z3, Z3
+	VSQRTPD      Z0, Z0
+	VSQRTPD      Z1, Z1
+	VSQRTPD      Z2, Z2
+	VSQRTPD      Z3, Z3
+	VBLENDMPD    Z4, Z0, K1, Z5
+	VBLENDMPD    Z4, Z1, K2, Z6
+	VBLENDMPD    Z4, Z2, K3, Z7
+	VBLENDMPD    Z4, Z3, K4, Z8
+	VMOVNTPS     Z5, (AX)
+	VMOVNTPS     Z6, 64(AX)
+	VMOVNTPS     Z7, 128(AX)
+	VMOVNTPS     Z8, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	VMOVUPS      128(DX), Z2
+	VMOVUPS      192(DX), Z3
+	ADDQ         $0x00000100, DX
+	VBROADCASTSD constants<>+576(SB), Z4
+	VCMPPD       $0x00, Z4, Z0, K1
+	VCMPPD       $0x00, Z4, Z1, K2
+	VCMPPD       $0x00, Z4, Z2, K3
+	VCMPPD       $0x00, Z4, Z3, K4
+	VBROADCASTSD constants<>+568(SB), Z4
+	VBROADCASTSD constants<>+8(SB), Z9
+	VADDPD       Z9, Z0, Z0
+	VADDPD       Z9, Z1, Z1
+	VADDPD       Z9, Z2, Z2
+	VADDPD       Z9, Z3, Z3
+	VSQRTPD      Z0, Z0
+	VSQRTPD      Z1, Z1
+	VSQRTPD      Z2, Z2
+	VSQRTPD      Z3, Z3
+	VBLENDMPD    Z4, Z0, K1, Z5
+	VBLENDMPD    Z4, Z1, K2, Z6
+	VBLENDMPD    Z4, Z2, K3, Z7
+	VBLENDMPD    Z4, Z3, K4, Z8
+	VMOVUPS      Z5, (AX)
+	VMOVUPS      Z6, 64(AX)
+	VMOVUPS      Z7, 128(AX)
+	VMOVUPS      Z8, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func inverseRootFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX512F
+TEXT ·inverseRootFloat64AVX512(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	VMOVUPS      128(DX), Z2
+	VMOVUPS      192(DX), Z3
+	ADDQ         $0x00000100, DX
+	VBROADCASTSD constants<>+504(SB), Z4
+	VBROADCASTSD constants<>+576(SB), Z5
+	VCMPPD       $0x00, Z5, Z0, K1
+	VCMPPD       $0x00, Z5, Z1, K2
+	VCMPPD       $0x00, Z5, Z2, K3
+	VCMPPD       $0x00, Z5, Z3, K4
+	VBROADCASTSD constants<>+568(SB), Z5
+	VBROADCASTSD constants<>+8(SB), Z10
+	VADDPD       Z10, Z0, Z0
+	VADDPD       Z10, Z1, Z1
+	VADDPD       Z10, Z2, Z2
+	VADDPD       Z10, Z3, Z3
+	VSQRTPD      Z0, Z0
+	VSQRTPD      Z1, Z1
+	VSQRTPD      Z2, Z2
+	VSQRTPD      Z3, Z3
+	VBLENDMPD    Z5, Z0, K1, Z6
+	VBLENDMPD    Z5, Z1, K2, Z7
+	VBLENDMPD    Z5, Z2, K3, Z8
+	VBLENDMPD    Z5, Z3, K4, Z9
+	VDIVPD       Z6, Z4, Z0
+	VDIVPD       Z7, Z4, Z1
+	VDIVPD       Z8, Z4, Z2
+	VDIVPD       Z9, Z4, Z3
+	VMOVNTPS     Z0, (AX)
+	VMOVNTPS     Z1, 64(AX)
+	VMOVNTPS     Z2, 128(AX)
+	VMOVNTPS     Z3, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	VMOVUPS      128(DX), Z2
+	VMOVUPS      192(DX), Z3
+	ADDQ         $0x00000100, DX
+	VBROADCASTSD constants<>+504(SB), Z4
+	VBROADCASTSD constants<>+576(SB), Z5
+	VCMPPD       $0x00, Z5, Z0, K1
+	VCMPPD       $0x00, Z5, Z1, K2
+	VCMPPD       $0x00, Z5, Z2, K3
+	VCMPPD       $0x00, Z5, Z3, K4
+	VBROADCASTSD constants<>+568(SB), Z5
+	VBROADCASTSD constants<>+8(SB), Z10
+	VADDPD       Z10, Z0, Z0
+	VADDPD       Z10, Z1, Z1
+	VADDPD       Z10, Z2, Z2
+	VADDPD       Z10, Z3, Z3
+	VSQRTPD      Z0, Z0
+	VSQRTPD      Z1, Z1
+	VSQRTPD      Z2, Z2
+	VSQRTPD      Z3, Z3
+	VBLENDMPD    Z5, Z0, K1, Z6
+	VBLENDMPD    Z5, Z1, K2, Z7
+	VBLENDMPD    Z5, Z2, K3, Z8
+	VBLENDMPD    Z5, Z3, K4, Z9
+	VDIVPD       Z6, Z4, Z0
+	VDIVPD       Z7, Z4, Z1
+	VDIVPD       Z8, Z4, Z2
+	VDIVPD       Z9, Z4, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	JG           cached
+	VZEROUPPER
+	RET
+
+// func inverseFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX512F
+TEXT ·inverseFloat64AVX512(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	VMOVUPS      128(DX), Z2
+	VMOVUPS      192(DX), Z3
+	ADDQ         $0x00000100, DX
+	VBROADCASTSD constants<>+504(SB), Z4
+	VDIVPD       Z0, Z4, Z0
+	VDIVPD       Z1, Z4, Z1
+	VDIVPD       Z2, Z4, Z2
+	VDIVPD       Z3, Z4, Z3
+	VMOVNTPS     Z0, (AX)
+	VMOVNTPS     Z1, 64(AX)
+	VMOVNTPS     Z2, 128(AX)
+	VMOVNTPS     Z3, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	JG           streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	VMOVUPS      128(DX), Z2
+	VMOVUPS      192(DX), Z3
+	ADDQ         $0x00000100, DX
+	VBROADCASTSD constants<>+504(SB), Z4
+	VDIVPD       Z0, Z4, Z0
+	VDIVPD       Z1, Z4, Z1
+	VDIVPD       Z2, Z4, Z2
+	VDIVPD       Z3, Z4, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
 	ADDQ         $0x00000100, AX
 	SUBQ         $0x20, CX
 	JG           cached
@@ -22735,19 +23994,22 @@ loop:
 	RET
 
 // func addRowsFloat32AVX512(sums uintptr, src uintptr, row int, n int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, BMI2
 TEXT ·addRowsFloat32AVX512(SB), NOSPLIT, $0-32
 	MOVQ sums+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ row+16(FP), DX
 	MOVQ n+24(FP), SI
+	XORQ DI, DI
+	CMPQ SI, $0x20
+	JL   severalDone
 
-loop:
-	VMOVUPS   (AX), Z0
-	VMOVUPS   64(AX), Z1
-	VMOVUPS   128(AX), Z2
-	VMOVUPS   192(AX), Z3
-	MOVQ      CX, BX
+several:
+	VMOVUPS   (AX)(DI*8), Z0
+	VMOVUPS   64(AX)(DI*8), Z1
+	VMOVUPS   128(AX)(DI*8), Z2
+	VMOVUPS   192(AX)(DI*8), Z3
+	LEAQ      (CX)(DI*4), BX
 	VCVTPS2PD (BX), Z4
 	VCVTPS2PD 32(BX), Z5
 	VCVTPS2PD 64(BX), Z6
@@ -22820,14 +24082,153 @@ loop:
 	VADDPD    Z6, Z2, Z2
 	VADDPD    Z7, Z3, Z3
 	ADDQ      DX, BX
-	VMOVUPS   Z0, (AX)
-	VMOVUPS   Z1, 64(AX)
-	VMOVUPS   Z2, 128(AX)
-	VMOVUPS   Z3, 192(AX)
-	ADDQ      $0x00000100, AX
-	ADDQ      $0x00000080, CX
+	VMOVUPS   Z0, (AX)(DI*8)
+	VMOVUPS   Z1, 64(AX)(DI*8)
+	VMOVUPS   Z2, 128(AX)(DI*8)
+	VMOVUPS   Z3, 192(AX)(DI*8)
+	ADDQ      $0x20, DI
 	SUBQ      $0x20, SI
-	JG        loop
+	CMPQ      SI, $0x20
+	JGE       several
+
+severalDone:
+	CMPQ SI, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS   (AX)(DI*8), Z0
+	LEAQ      (CX)(DI*4), BX
+	VCVTPS2PD (BX), Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      DX, BX
+	VCVTPS2PD (BX), Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      DX, BX
+	VMOVUPS   Z0, (AX)(DI*8)
+	ADDQ      $0x08, DI
+	SUBQ      $0x08, SI
+	CMPQ      SI, $0x08
+	JGE       single
+
+singleDone:
+	TESTQ       SI, SI
+	JZ          done
+	MOVQ        $-1, BX
+	BZHIQ       SI, BX, BX
+	KMOVW       BX, K1
+	VMOVUPD.Z   (AX)(DI*8), K1, Z0
+	LEAQ        (CX)(DI*4), BX
+	VCVTPS2PD.Z (BX), K1, Z1
+	VADDPD      Z1, Z0, Z0
+	ADDQ        DX, BX
+	VCVTPS2PD.Z (BX), K1, Z1
+	VADDPD      Z1, Z0, Z0
+	ADDQ        DX, BX
+	VCVTPS2PD.Z (BX), K1, Z1
+	VADDPD      Z1, Z0, Z0
+	ADDQ        DX, BX
+	VCVTPS2PD.Z (BX), K1, Z1
+	VADDPD      Z1, Z0, Z0
+	ADDQ        DX, BX
+	VCVTPS2PD.Z (BX), K1, Z1
+	VADDPD      Z1, Z0, Z0
+	ADDQ        DX, BX
+	VCVTPS2PD.Z (BX), K1, Z1
+	VADDPD      Z1, Z0, Z0
+	ADDQ        DX, BX
+	VCVTPS2PD.Z (BX), K1, Z1
+	VADDPD      Z1, Z0, Z0
+	ADDQ        DX, BX
+	VCVTPS2PD.Z (BX), K1, Z1
+	VADDPD      Z1, Z0, Z0
+	ADDQ        DX, BX
+	VMOVUPD     Z0, K1, (AX)(DI*8)
+
+done:
+	VZEROUPPER
+	RET
+
+// func addRunsFloat32AVX512(sums uintptr, src uintptr, step int, runs int, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·addRunsFloat32AVX512(SB), NOSPLIT, $0-40
+	MOVQ sums+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ step+16(FP), DX
+	MOVQ runs+24(FP), BX
+
+runs:
+	VXORPS Z0, Z0, Z0
+	MOVQ   n+32(FP), SI
+	XORQ   DI, DI
+	CMPQ   SI, $0x20
+	JL     severalDone
+
+several:
+	VCVTPS2PD (CX)(DI*4), Z1
+	VCVTPS2PD 32(CX)(DI*4), Z2
+	VCVTPS2PD 64(CX)(DI*4), Z3
+	VCVTPS2PD 96(CX)(DI*4), Z4
+	VADDPD    Z3, Z1, Z1
+	VADDPD    Z4, Z2, Z2
+	VADDPD    Z2, Z1, Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      $0x20, DI
+	SUBQ      $0x20, SI
+	CMPQ      SI, $0x20
+	JGE       several
+
+severalDone:
+	CMPQ SI, $0x08
+	JL   singleDone
+
+single:
+	VCVTPS2PD (CX)(DI*4), Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      $0x08, DI
+	SUBQ      $0x08, SI
+	CMPQ      SI, $0x08
+	JGE       single
+
+singleDone:
+	TESTQ       SI, SI
+	JZ          done
+	MOVQ        $-1, R8
+	BZHIQ       SI, R8, R8
+	KMOVW       R8, K1
+	VCVTPS2PD.Z (CX)(DI*4), K1, Z1
+	VADDPD      Z1, Z0, Z0
+
+done:
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VADDSD     (AX), X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       $0x08, AX
+	ADDQ       DX, CX
+	SUBQ       $0x01, BX
+	JG         runs
 	VZEROUPPER
 	RET
 
@@ -27375,19 +28776,22 @@ loop:
 	RET
 
 // func addRowsFloat64AVX512(sums uintptr, src uintptr, row int, n int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, BMI2
 TEXT ·addRowsFloat64AVX512(SB), NOSPLIT, $0-32
 	MOVQ sums+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ row+16(FP), DX
 	MOVQ n+24(FP), SI
+	XORQ DI, DI
+	CMPQ SI, $0x20
+	JL   severalDone
 
-loop:
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	MOVQ    CX, BX
+several:
+	VMOVUPS (AX)(DI*8), Z0
+	VMOVUPS 64(AX)(DI*8), Z1
+	VMOVUPS 128(AX)(DI*8), Z2
+	VMOVUPS 192(AX)(DI*8), Z3
+	LEAQ    (CX)(DI*8), BX
 	VMOVUPS (BX), Z4
 	VMOVUPS 64(BX), Z5
 	VMOVUPS 128(BX), Z6
@@ -27460,14 +28864,153 @@ loop:
 	VADDPD  Z6, Z2, Z2
 	VADDPD  Z7, Z3, Z3
 	ADDQ    DX, BX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	ADDQ    $0x00000100, AX
-	ADDQ    $0x00000100, CX
+	VMOVUPS Z0, (AX)(DI*8)
+	VMOVUPS Z1, 64(AX)(DI*8)
+	VMOVUPS Z2, 128(AX)(DI*8)
+	VMOVUPS Z3, 192(AX)(DI*8)
+	ADDQ    $0x20, DI
 	SUBQ    $0x20, SI
-	JG      loop
+	CMPQ    SI, $0x20
+	JGE     several
+
+severalDone:
+	CMPQ SI, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS (AX)(DI*8), Z0
+	LEAQ    (CX)(DI*8), BX
+	VMOVUPS (BX), Z1
+	VADDPD  Z1, Z0, Z0
+	ADDQ    DX, BX
+	VMOVUPS (BX), Z1
+	VADDPD  Z1, Z0, Z0
+	ADDQ    DX, BX
+	VMOVUPS (BX), Z1
+	VADDPD  Z1, Z0, Z0
+	ADDQ    DX, BX
+	VMOVUPS (BX), Z1
+	VADDPD  Z1, Z0, Z0
+	ADDQ    DX, BX
+	VMOVUPS (BX), Z1
+	VADDPD  Z1, Z0, Z0
+	ADDQ    DX, BX
+	VMOVUPS (BX), Z1
+	VADDPD  Z1, Z0, Z0
+	ADDQ    DX, BX
+	VMOVUPS (BX), Z1
+	VADDPD  Z1, Z0, Z0
+	ADDQ    DX, BX
+	VMOVUPS (BX), Z1
+	VADDPD  Z1, Z0, Z0
+	ADDQ    DX, BX
+	VMOVUPS Z0, (AX)(DI*8)
+	ADDQ    $0x08, DI
+	SUBQ    $0x08, SI
+	CMPQ    SI, $0x08
+	JGE     single
+
+singleDone:
+	TESTQ     SI, SI
+	JZ        done
+	MOVQ      $-1, BX
+	BZHIQ     SI, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (AX)(DI*8), K1, Z0
+	LEAQ      (CX)(DI*8), BX
+	VMOVUPD.Z (BX), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      DX, BX
+	VMOVUPD.Z (BX), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      DX, BX
+	VMOVUPD.Z (BX), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      DX, BX
+	VMOVUPD.Z (BX), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      DX, BX
+	VMOVUPD.Z (BX), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      DX, BX
+	VMOVUPD.Z (BX), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      DX, BX
+	VMOVUPD.Z (BX), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      DX, BX
+	VMOVUPD.Z (BX), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      DX, BX
+	VMOVUPD   Z0, K1, (AX)(DI*8)
+
+done:
+	VZEROUPPER
+	RET
+
+// func addRunsFloat64AVX512(sums uintptr, src uintptr, step int, runs int, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·addRunsFloat64AVX512(SB), NOSPLIT, $0-40
+	MOVQ sums+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ step+16(FP), DX
+	MOVQ runs+24(FP), BX
+
+runs:
+	VXORPS Z0, Z0, Z0
+	MOVQ   n+32(FP), SI
+	XORQ   DI, DI
+	CMPQ   SI, $0x20
+	JL     severalDone
+
+several:
+	VMOVUPS (CX)(DI*8), Z1
+	VMOVUPS 64(CX)(DI*8), Z2
+	VMOVUPS 128(CX)(DI*8), Z3
+	VMOVUPS 192(CX)(DI*8), Z4
+	VADDPD  Z3, Z1, Z1
+	VADDPD  Z4, Z2, Z2
+	VADDPD  Z2, Z1, Z1
+	VADDPD  Z1, Z0, Z0
+	ADDQ    $0x20, DI
+	SUBQ    $0x20, SI
+	CMPQ    SI, $0x20
+	JGE     several
+
+severalDone:
+	CMPQ SI, $0x08
+	JL   singleDone
+
+single:
+	VMOVUPS (CX)(DI*8), Z1
+	VADDPD  Z1, Z0, Z0
+	ADDQ    $0x08, DI
+	SUBQ    $0x08, SI
+	CMPQ    SI, $0x08
+	JGE     single
+
+singleDone:
+	TESTQ     SI, SI
+	JZ        done
+	MOVQ      $-1, R8
+	BZHIQ     SI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPD.Z (CX)(DI*8), K1, Z1
+	VADDPD    Z1, Z0, Z0
+
+done:
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VADDSD     (AX), X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       $0x08, AX
+	ADDQ       DX, CX
+	SUBQ       $0x01, BX
+	JG         runs
 	VZEROUPPER
 	RET
 
@@ -32742,6 +34285,23 @@ row:
 	ADDQ    BX, DX
 	SUBQ    $0x01, R8
 	JG      rows
+	VZEROUPPER
+	RET
+
+// func fillAVX2(dst uintptr, pattern uint64, bytes int)
+// Requires: AVX
+TEXT ·fillAVX2(SB), NOSPLIT, $0-24
+	MOVQ         dst+0(FP), AX
+	MOVQ         bytes+16(FP), CX
+	VBROADCASTSD pattern+8(FP), Y0
+	LEAQ         -32(AX)(CX*1), CX
+
+loop:
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x20, AX
+	CMPQ    AX, CX
+	JLT     loop
+	VMOVUPS Y0, (CX)
 	VZEROUPPER
 	RET
 

@@ -70,6 +70,21 @@ func copyRows() {
 	leave()
 }
 
+// fill ends with a store that may overlap the one before.
+func fill() {
+	function("fillAVX2", "(dst ptr, pattern uint64, bytes int)")
+	dst, last, x := argument("dst"), argument("bytes"), asm.YMM()
+	asm.VBROADCASTSD(operand.NewParamAddr("pattern", 8), x)
+	asm.LEAQ(scaled(dst, last, 1).Offset(-avx2.bytes), last)
+	asm.Label("loop")
+	asm.VMOVUPS(x, at(dst, 0))
+	asm.ADDQ(operand.U8(avx2.bytes), dst)
+	asm.CMPQ(dst, last)
+	asm.JLT(operand.LabelRef("loop"))
+	asm.VMOVUPS(x, at(last, 0))
+	leave()
+}
+
 func scaled(base, index reg.Register, scale int) operand.Mem {
 	return operand.Mem{Base: base, Index: index, Scale: uint8(scale)}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	asm "github.com/mmcloughlin/avo/build"
@@ -73,6 +74,8 @@ func elementwise(set isa) {
 		v.unary("Tanh", t, t, v.tanh)
 		v.unary("Sigmoid", t, t, v.sigmoid)
 
+		v.powers(t)
+
 		v.binary("Add", t, t, v.add)
 		v.binary("Sub", t, t, v.sub)
 		v.binary("Mul", t, t, v.mul)
@@ -116,6 +119,27 @@ func elementwise(set isa) {
 	roomy := vectors{set, 8, v.ways / 2} // pow holds more values at once
 	roomy.binary("Pow", float32s, float32s, roomy.pow)
 	install("s.addWidened.use(%s)", v.kernel("addWidened", float64s, []dtype{float64s, float32s}, func(in ...value) value { return v.add(in[0], in[1]) }))
+}
+
+// powers emits Pow for a few constant exponents, with its special values.
+func (v vectors) powers(t dtype) {
+	root := func(x value) value {
+		infinite := v.compare(x, equal, v.number(math.Inf(-1)))
+		return v.choose(infinite, v.number(math.Inf(1)), v.sqrt(v.add(x, v.number(0))))
+	}
+	for _, p := range []struct {
+		name     string
+		exponent float64
+		f        func(value) value
+	}{
+		{"cube", 3, func(x value) value { return v.mul(v.mul(x, x), x) }},
+		{"root", 0.5, root},
+		{"inverseRoot", -0.5, func(x value) value { return v.div(v.number(1), root(x)) }},
+		{"inverse", -1, func(x value) value { return v.div(v.number(1), x) }},
+	} {
+		name := v.kernel(p.name+t.name, t, []dtype{t}, func(in ...value) value { return p.f(in[0]) })
+		install("s.usePower(%v, device.%s, %s)", p.exponent, t.name, name)
+	}
 }
 
 func unchanged(in ...value) value { return in[0] }

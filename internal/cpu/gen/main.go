@@ -42,7 +42,8 @@ func main() {
 		for _, t := range []dtype{float32s, float64s} {
 			folds(vectors{set, t.size, 1}, t)
 			sumPair(vectors{set, 8, 4}, t)
-			addRows(interleaved(set, 8), t)
+			addRows(vectors{set, 8, 4}, t)
+			addRuns(vectors{set, 8, 4}, t)
 			find(vectors{set, t.size, 1}, t)
 			product(vectors{set, t.size, 1}, t)
 			passes(set, t)
@@ -54,6 +55,7 @@ func main() {
 	}
 	transposes()
 	copyRows()
+	fill()
 	function("storeFence", "()")
 	asm.SFENCE()
 	asm.RET()

@@ -62,6 +62,27 @@ func sumPair(v vectors, t dtype) {
 	leave()
 }
 
+// readWide is read, into lanes of float64. v has such lanes.
+func (v vectors) readWide(t dtype, from operand.Mem, mask value) value {
+	if t.size == v.size {
+		return v.read(from, mask)
+	}
+	x := make(value, v.ways)
+	for i := range x {
+		switch x[i] = v.register(); {
+		case mask == nil:
+			asm.VCVTPS2PD(from.Offset(i*v.bytes/2), x[i])
+		case v.wide():
+			asm.VCVTPS2PD_Z(from, mask[0], x[i])
+		default:
+			narrow := packHalves(asm.VPACKSSDW, mask)[0]
+			asm.VMASKMOVPS(from, narrow, narrow)
+			asm.VCVTPS2PD(narrow, x[i])
+		}
+	}
+	return x
+}
+
 // addRows adds the rows in order, so that the sums are those of one row at a time.
 func addRows(v vectors, t dtype) {
 	const rowsAtOnce = 8
@@ -69,16 +90,37 @@ func addRows(v vectors, t dtype) {
 	function(name, "(sums, src ptr, row, n int)")
 	install("s.addRows[device.%s] = %s", t.name, name)
 	sums, src, row, from := argument("sums"), argument("src"), argument("row"), asm.GP64()
-	repeat("loop", argument("n"), v.ways*v.perVector(), func() {
-		sum := v.load(float64s, sums)
-		asm.MOVQ(src, from)
+	v.anyLength(argument("n"), func(v vectors, index reg.Register, mask value) {
+		sum := v.read(scaled(sums, index, v.size), mask)
+		asm.LEAQ(scaled(src, index, t.size), from)
 		for range rowsAtOnce {
-			sum = v.add(sum, v.load(t, from))
+			sum = v.add(sum, v.readWide(t, at(from, 0), mask))
 			asm.ADDQ(row, from)
 		}
-		v.store(float64s, sums, sum, false)
-		v.advance(sums, float64s)
-		v.advance(src, t)
+		v.write(scaled(sums, index, v.size), sum, mask)
+	})
+	leave()
+}
+
+func addRuns(v vectors, t dtype) {
+	name := "addRuns" + t.name + v.name
+	function(name, "(sums, src ptr, step, runs, n int)")
+	install("s.addRuns[device.%s] = %s", t.name, name)
+	sums, src, step := argument("sums"), argument("src"), argument("step")
+	repeat("runs", argument("runs"), 1, func() {
+		sum := v.zero()
+		v.anyLength(argument("n"), func(v vectors, index reg.Register, mask value) {
+			x := v.readWide(t, scaled(src, index, t.size), mask)
+			for len(x) > 1 {
+				x = v.add(x[:len(x)/2], x[len(x)/2:])
+			}
+			asm.VADDPD(x[0], sum, sum)
+		})
+		total := low(v.across(value{sum}, v.add)[0])
+		asm.VADDSD(at(sums, 0), total, total)
+		asm.VMOVSD(total, at(sums, 0))
+		asm.ADDQ(operand.U8(8), sums)
+		asm.ADDQ(step, src)
 	})
 	leave()
 }

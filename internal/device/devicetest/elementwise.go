@@ -148,7 +148,11 @@ func checkBinary(s *suite) {
 			shape := []int{n, n}
 			rows := s.array(t, shape, contiguous, func(i int) value { return special[i/n] })
 			check(s.array(result, shape, contiguous, nil), rows, s.array(t, shape, contiguous, func(i int) value { return special[i%n] }))
-			for _, c := range []value{{f: 2, i: 2}, {f: float64(float32(0.1)), i: 1}} {
+			constants := []value{{f: 2, i: 2}, {f: float64(float32(0.1)), i: 1}}
+			if op == device.Pow && t.IsFloat() {
+				constants = append(constants, value{f: 3}, value{f: 0.5}, value{f: -0.5}, value{f: -1})
+			}
+			for _, c := range constants {
 				if !t.IsFloat() {
 					c = c.as(t)
 				} else if c.i = 0; op.IsComparison() {

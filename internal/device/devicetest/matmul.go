@@ -44,6 +44,9 @@ var largeProducts = []productCase{
 	{nil, 1031, 301, 3, contiguous, contiguous},
 	{nil, 2, 60_001, 4, contiguous, contiguous},
 	{nil, 1, 301, 1031, contiguous, transposed},
+	{nil, 1, 77, 9001, stepped, padded},
+	{nil, 33, 5003, 20, transposed, contiguous},
+	{nil, 3, 30_011, 9, contiguous, transposed},
 	{nil, 1031, 301, 1, transposed, contiguous},
 	{[]int{5, 7}, 33, 31, 35, contiguous, transposed},
 }
