@@ -140,7 +140,7 @@ func listWorks(root string) ([]work, error) {
 		add.onElements("Add, 16 million", 1.2, 4000, 4000),
 		chain.onElements("Mul, Mul, Log10, 512,000", 1.5, 512, 1000),
 		exp.onElements("Exp, 512,000", 1.5, 512, 1000),
-		add.onElements("Add, 16", 0.25, 4, 4),
+		add.on("Add, 16", 0.25, 32, [2]int{4, 4}, [2]int{4, 4}),
 	} {
 		list = append(list, w, w.discarded())
 	}

@@ -1,6 +1,10 @@
 package tensor
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/gorepl/gorepl/internal/device"
+)
 
 // MatMul gives the matrix product. The last two axes of each operand are a matrix, and the axes
 // before them broadcast. A vector counts as a row on the left and a column on the right, and its
@@ -87,7 +91,7 @@ func (c *call) matMul(a, b array) array {
 		c.fail("the inner sizes %d and %d differ", k, rows)
 	}
 	batch := slices.Clip(c.broadcast(aBatch, bBatch))
-	dst := c.alloc(dtype, append(batch, m, n))
+	dst := c.alloc(dtype, append(append(make([]int, 0, device.MaxRank), batch...), m, n))
 	if k == 0 || dst.isEmpty() {
 		return c.fill(dst, integerNumber(0))
 	}

@@ -145,9 +145,13 @@ func (p *product) plan(threads int) {
 }
 
 func (p *product) runBlocks(first, end int) {
-	w, s := takeWorkspace(), takeScratch()
+	w := takeWorkspace()
 	defer w.release()
-	defer s.release()
+	var s scratch
+	if p.byDots || !p.byRows && (p.packA || p.packB || p.n%p.vector != 0) {
+		s = takeScratch()
+		defer s.release()
+	}
 	for block := first; block < end; block++ {
 		offsets := p.batch.Offsets(p.batch.Rank, block/(p.down*p.across))
 		top, left := block/p.across%p.down*p.rows, block%p.across*p.cols
