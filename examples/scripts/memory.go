@@ -4,7 +4,7 @@
 //
 //	gorepl examples/scripts/memory.go
 
-fmt.Println("Taken: two tensors of 64 MiB. The temporary of x.Add(1) is back in the pool.")
+fmt.Println("Taken: two tensors of 64 MiB. Mul wrote its result over that of Add.")
 x := tensor.Ones(4096, 4096)
 y := x.Add(1).Mul(2)
 
