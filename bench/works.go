@@ -100,9 +100,12 @@ func products() []work {
 		cube(formula{"a.T().MatMul(b)", "a.T @ b", "a.T @ b"}, ", first transposed", large, 32, 1536),
 		cube(formula{"a.MatMul(b.T())", "a @ b.T", "a @ b.T"}, ", second transposed", large, 32, 1536),
 		cube(product, ", float64", large, 64, 1536),
-		cube(product, "", small, 32, 64), cube(product, "", small, 32, 128), cube(product, "", small, 32, 256),
+		cube(product, "", small, 32, 64), cube(product, "", small, 32, 64).discarded(),
+		cube(product, "", small, 32, 128), cube(product, "", small, 32, 256),
 	}
-	for _, s := range [][3]int{{333, 517, 259}, {10000, 784, 10}, {2048, 2048, 1}, {1, 2048, 2048}, {16, 2048, 2048}, {2048, 16, 2048}, {32, 100000, 32}} {
+	for _, s := range [][3]int{
+		{333, 517, 259}, {10000, 784, 10}, {2048, 2048, 1}, {1, 2048, 2048}, {16, 2048, 2048}, {2048, 16, 2048}, {50000, 20, 20}, {32, 100000, 32},
+	} {
 		list = append(list, product.on(fmt.Sprintf("MatMul %d×%d×%d", s[0], s[1], s[2]), small, 32, [2]int{s[0], s[1]}, [2]int{s[1], s[2]}))
 	}
 	return list

@@ -44,3 +44,5 @@ func AnonymousMemory() units.Bytes {
 	resident, _ := ProcessMemory()
 	return resident
 }
+
+func yieldCore() {}

@@ -59,3 +59,5 @@ var totalMemory = sync.OnceValue(func() units.Bytes {
 func adviseHugePages(pages []byte) {
 	_ = unix.Madvise(pages, unix.MADV_HUGEPAGE) // a kernel without them gives small pages
 }
+
+func yieldCore() { _, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) } // it can't fail

@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// spinTime spans the gap between two operations of a loop. Waking a thread that has gone to
-	// sleep costs about as much.
-	spinTime = 100 * time.Microsecond
-	// yieldTime is how long a thread spins before other goroutines get a turn. A goroutine that
+	// spinTime spans the gap between two operations of a loop, or a collection. In a virtual machine,
+	// a thread that sleeps is slow to wake, and often wakes on the core of the one that woke it.
+	spinTime = 5 * time.Millisecond
+	// yieldTime is how long a thread spins before others get a turn. A goroutine that
 	// yields may come back on another core, away from its data.
 	yieldTime  = 25 * time.Microsecond
 	maxThreads = 1024
@@ -151,13 +151,13 @@ func worker(thread int, wake <-chan struct{}) {
 	}
 }
 
-// spinUntil reports whether ready came true within spinTime. It lets other goroutines run.
+// spinUntil reports whether ready came true within spinTime. It lets other goroutines and processes run.
 func spinUntil(ready func() bool) bool {
 	if ready() {
 		return true
 	}
-	for range spinTime / yieldTime {
-		for start := time.Now(); time.Since(start) < yieldTime; {
+	for began := time.Now(); time.Since(began) < spinTime; {
+		for turn := time.Now(); time.Since(turn) < yieldTime; {
 			for range 1000 {
 				if ready() {
 					return true
@@ -165,6 +165,7 @@ func spinUntil(ready func() bool) bool {
 			}
 		}
 		runtime.Gosched()
+		yieldCore()
 	}
 	return false
 }
