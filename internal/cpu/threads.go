@@ -90,7 +90,11 @@ func piecesFor(work int) int {
 	if work < 2*pieceSize {
 		return 1
 	}
-	return min(work/pieceSize, 16*Threads())
+	pieces, threads := work/pieceSize, Threads()
+	if pieces < threads {
+		return pieces
+	}
+	return min(pieces/threads, 16) * threads // even shares
 }
 
 // inRanges cuts count items, of about cost elements each, into ranges for the threads.
