@@ -57,6 +57,9 @@ type Effects struct {
 	Makes          bool // its one result is a pointer that nothing else has
 	ReadsReceiver  bool // counts only with ReadsArguments
 	ReadsArguments bool
+	// Postponing is a function of the same type, or nil. It is called instead when the result's only
+	// use comes straight after, as a temporary of another function that has one.
+	Postponing any
 }
 
 // A Builtin is a compiled function that cells call by name, unless they define that name.

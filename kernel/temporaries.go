@@ -42,6 +42,11 @@ func temporaries() interp.Temporaries {
 	list(function, making+" Cat Stack", interp.Effects{Makes: true})
 	list(function, "Where", interp.Effects{Makes: true, ReadsArguments: true})
 	list(function, "AllClose", interp.Effects{ReadsArguments: true})
+	for name, variant := range backend.Postponing {
+		effects := functions[method+name]
+		effects.Postponing = variant
+		functions[method+name] = effects
+	}
 	return interp.Temporaries{
 		Functions: functions,
 		Offer:     func(t *tensor.Tensor) { backend.OfferTensor(t) },

@@ -91,6 +91,47 @@ func TestRandomChainsGiveWhatCompiledOnesDo(t *testing.T) {
 	}
 }
 
+// These are long enough to be done in one pass.
+func TestRandomLongChainsGiveWhatCompiledOnesDo(t *testing.T) {
+	u, random := newUser(t), rand.New(rand.NewPCG(3, 4))
+	const n = 1<<16 + 37
+	u.run(fmt.Sprintf("w, v, k := tensor.Linspace(-2, 3, %d), tensor.Linspace(1, 2, 1).As(tensor.Float64), tensor.Linspace(2, 1, %[1]d)", n),
+		"func digest(t *tensor.Tensor) string { return fmt.Sprint(t.DType(), t.IsNaN().Sum().Item(), tensor.Where(t.IsNaN(), 0, t).Clamp(-9, 9).Sum().Item()) }")
+	leaves := map[string]*tensor.Tensor{"w": tensor.Linspace(-2, 3, n), "v": tensor.Linspace(1, 2, 1).As(tensor.Float64), "k": tensor.Linspace(2, 1, n)}
+	rounds := 200
+	if tensor.DefaultDevice() != tensor.CPU {
+		rounds = 10
+	}
+	for range rounds {
+		text, r := randomChain(random, 5, leaves)
+		u.expect("digest("+text+")", fmt.Sprint(r.DType(), r.IsNaN().Sum().Item(), tensor.Where(r.IsNaN(), 0, r).Clamp(-9, 9).Sum().Item()))
+	}
+	u.run("w, v, k = nil, nil, nil")
+}
+
+func TestAChainSeesItsOperandsAsTheyWere(t *testing.T) {
+	u := newUser(t)
+	u.run("var x *tensor.Tensor", "func change() int { x.Fill(100); return 1 }")
+	for _, c := range [][2]string{
+		{"return x.Add(1).Add(change())", "4"},
+		{"h := x.Add(1); x.Fill(100); return h.Add(1)", "4"},
+		{"h := x.Add(1); free(x); return h.Add(1)", "4"},
+		{"return x.Add(1).Add(x.MulInPlace(5))", "13"},
+		{"h := x.Add(1); return x.Mul(h).Add(h)", "9"},
+		{"h := x.Add(1); return h.Mul(h)", "9"},
+		{"return x.Add(1).Mul(x.Add(2)).Sub(x.Neg().Abs())", "10"},
+		{"return x.Sub(x.Pow(x.Add(1)))", "-6"},
+		{"return x.Add(1).Add(x.Slice(0, 0, 1)).Add(x.As(tensor.Int32)).Add(true)", "8"},
+		{"w := x.Clone().RequireGrad(); x.Add(1).Mul(w).Sum().Backward(); return w.Grad()", "3"},
+		{"return x" + strings.Repeat(".Add(1)", 40), "42"},
+	} {
+		u.run("x = tensor.Full(2, 1<<16)")
+		u.expect("func() *tensor.Tensor { "+c[0]+" }().Mean().Item()", c[1])
+	}
+	u.expect("errors.Unwrap(tensor.Try(func() { x.Add(1).Sub(true) })).Error()", "it is not defined for bool; convert with As")
+	u.expect("func() { defer func() { recover() }(); var none []int; x.Add(1).Sub(none[0]) }(); free(x)", "256.0 KiB")
+}
+
 func randomChain(random *rand.Rand, depth int, leaves map[string]*tensor.Tensor) (string, *tensor.Tensor) {
 	pick := func(words string) string { list := strings.Fields(words); return list[random.IntN(len(list))] }
 	if depth == 0 {

@@ -86,11 +86,18 @@ func (t *Tensor) MulInPlace(other any) *Tensor { return opMul.applyInPlace("MulI
 // DivInPlace divides t by other, and returns t.
 func (t *Tensor) DivInPlace(other any) *Tensor { return opDiv.applyInPlace("DivInPlace", t, other) }
 
-func (op *binaryOp) apply(t *Tensor, other any) *Tensor {
+func (op *binaryOp) apply(t *Tensor, other any) *Tensor { return op.applyOrPostpone(t, other, false) }
+
+func (op *binaryOp) applyOrPostpone(t *Tensor, other any, postpone bool) *Tensor {
 	c := begin(op.name, t, tensorIn(other))
 	defer c.end()
 	c.here() // now, while there are few frames to unwind
 	a, b := c.use(t), c.operand(other)
+	if postpone || a.pending() != nil || b.pending() != nil {
+		if out := c.chain(device.Link{IsBinary: true, Binary: op.kernel}, a, b, postpone); out != nil {
+			return out
+		}
+	}
 	var spare []*array // what the gradient won't need
 	switch {
 	case !a.isOffered() && !b.isOffered():

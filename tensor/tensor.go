@@ -25,6 +25,7 @@ type Tensor struct {
 	owner   atomic.Bool // whether Free ends the claim, or only this view of it
 	kept    atomic.Bool // whether it outlives every Scope
 	marked  atomic.Bool // whether it has had a leaf, so that a freed parameter is still known as one
+	chain   *chain      // what has yet to compute its values, if anything
 	device  *backend.Device
 	claim   atomic.Pointer[claim]
 

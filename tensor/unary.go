@@ -74,11 +74,18 @@ func (t *Tensor) Round() *Tensor { return opRound.apply(t) }
 // IsNaN gives, as Bool, which elements are NaN.
 func (t *Tensor) IsNaN() *Tensor { return opIsNaN.apply(t) }
 
-func (op *unaryOp) apply(t *Tensor) *Tensor {
+func (op *unaryOp) apply(t *Tensor) *Tensor { return op.applyOrPostpone(t, false) }
+
+func (op *unaryOp) applyOrPostpone(t *Tensor, postpone bool) *Tensor {
 	c := begin(op.name, t)
 	defer c.end()
 	c.here() // now, while there are few frames to unwind
 	a := c.use(t)
+	if postpone || a.pending() != nil {
+		if out := c.chain(device.Link{Unary: op.kernel}, a, floatNumber(0), postpone); out != nil {
+			return out
+		}
+	}
 	dst := c.unaryOver(op, a, op.gradient.saves != savesInput || !c.tracks(t))
 	out := c.result(dst)
 	if r := c.record(out, t); r != nil {

@@ -21,4 +21,9 @@ var (
 	// frees one, unless a graph has saved it. Both are for an owner that only the caller has, and will
 	// not use again.
 	OfferTensor, ReleaseTensor func(t any)
+
+	// Postponing has, by name, variants of element-wise methods of *tensor.Tensor that may leave their
+	// work to the next operation. That must be one of those methods or variants, must be offered the
+	// result, and must come before any other tensor is changed or freed.
+	Postponing map[string]any
 )

@@ -60,13 +60,9 @@ func (d *Device) Binary(op device.BinaryOp, dst, a, b device.Array) error {
 	if op > device.GELUGrad || d.kernels.binary[op][t].run == nil {
 		return unsupported("binary", uint8(op), stored)
 	}
-	if op == device.Pow && t.IsFloat() && b.IsConstant() {
-		if k := d.kernels.powers[t][b.Float]; k != nil {
-			d.mapUnary(k, &dst, &a)
-			return nil
-		} else if b.Float == 2 {
-			op, b = device.Mul, a
-		}
+	if op == device.Pow && t.IsFloat() && b.IsConstant() && d.kernels.powers[t][b.Float] != nil {
+		d.mapUnary(d.kernels.powers[t][b.Float], &dst, &a)
+		return nil
 	}
 	if d.kernels.mapFlat(&d.kernels.binary[op][t], t, &dst, &a, &b) {
 		return nil

@@ -53,7 +53,7 @@ type kernelSet struct {
 	where   [device.DTypes]kernel
 	convert [device.DTypes][device.DTypes]kernel // to, from
 
-	// powers are quicker than Pow for some constant exponents. They are only in assembly.
+	// powers are quicker than Pow for some constant exponents.
 	powers [device.Float64 + 1]map[float64]*kernel
 
 	passes [passCount][device.Float64 + 1]passFunc

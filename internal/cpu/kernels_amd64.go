@@ -47,24 +47,31 @@ func vectorSet(name string, install func(*kernelSet)) *kernelSet {
 func (k *kernel) use(run kernelFunc) { k.run, k.vector = run, true }
 
 func (s *kernelSet) usePower(exponent float64, t device.DType, run kernelFunc) {
-	if s.powers[t] == nil {
-		s.powers[t] = map[float64]*kernel{}
-	}
 	s.powers[t][exponent] = new(newKernel(nil, t, t))
 	s.powers[t][exponent].use(run)
 }
 
-// useNearZero is use for float32 Sin and Cos, whose assembly can't reduce huge angles. A run that
-// has one is left to the portable kernel.
+// useNearZero is use for float32 Sin and Cos, whose assembly can't reduce huge angles. Those alone are
+// left to the portable kernel, so that no result depends on its neighbours.
 func (s *kernelSet) useNearZero(op device.UnaryOp, vector kernelFunc) {
-	const limit = 1 << 28
-	k := &s.unary[op][device.Float32]
+	const limit, t = 1 << 28, device.Float32
+	k := &s.unary[op][t]
 	portable := k.run
-	k.use(func(dst, a, b, c ptr, n int, stream bool) {
-		if s.folds[device.Max][device.Float32](a, n) < limit && s.folds[device.Min][device.Float32](a, n) > -limit {
-			vector(dst, a, b, c, n, stream)
-		} else {
-			portable(dst, a, b, c, n, stream)
+	k.use(func(dst, a, _, _ ptr, n int, stream bool) {
+		if s.folds[device.Max][t](a, n) < limit && s.folds[device.Min][t](a, n) > -limit {
+			vector(dst, a, 0, 0, n, stream)
+			return
+		}
+		for first := 0; first < n; first += lanes {
+			to, from := advance(dst, first, t), advance(a, first, t)
+			angles := [lanes]float32(view[float32](from, lanes)) // dst may be a
+			vector(to, from, 0, 0, lanes, false)
+			for i, x := range angles {
+				if at := advance(to, i, t); !(-limit < x && x < limit) {
+					*(*float32)(pointer(at)) = x
+					portable(at, at, 0, 0, 1, false)
+				}
+			}
 		}
 	})
 }

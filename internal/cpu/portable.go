@@ -62,6 +62,7 @@ func addFloat[T float](s *kernelSet, t device.DType) {
 	s.unary[device.IsNaN][t] = newKernel(each(func(x T) uint8 { return toBool(isNaN(x)) }), device.Bool, t)
 	s.binary[device.Div][t] = newKernel(arithmetic[T](device.Div), t, t, t)
 	s.binary[device.Pow][t] = newKernel(eachPair(func(x, y T) T { return T(pow(float64(x), float64(y))) }), t, t, t)
+	s.powers[t] = map[float64]*kernel{2: new(newKernel(each(func(x T) T { return x * x }), t, t))}
 	s.binary[device.ReLUGrad][t] = newKernel(eachPair(reluGrad[T]), t, t, t)
 	s.binary[device.TanhGrad][t] = newKernel(eachPair(tanhGrad[T]), t, t, t)
 	s.binary[device.SigmoidGrad][t] = newKernel(eachPair(sigmoidGrad[T]), t, t, t)

@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func negFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·negFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -33,6 +33,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSS constants<>+0(SB), Y2
 	VXORPS       Y2, Y0, Y0
 	VXORPS       Y2, Y1, Y1
@@ -45,7 +46,7 @@ cached:
 	RET
 
 // func absFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·absFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -73,6 +74,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSS constants<>+0(SB), Y2
 	VANDNPS      Y0, Y2, Y0
 	VANDNPS      Y1, Y2, Y1
@@ -85,7 +87,7 @@ cached:
 	RET
 
 // func reLUFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·reLUFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -113,6 +115,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSS constants<>+8(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMAXPS       Y1, Y2, Y1
@@ -125,7 +128,7 @@ cached:
 	RET
 
 // func sqrtFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·sqrtFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -149,21 +152,22 @@ streamed:
 	RET
 
 cached:
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	ADDQ    $0x00000040, DX
-	VSQRTPS Y0, Y0
-	VSQRTPS Y1, Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	ADDQ    $0x00000040, AX
-	SUBQ    $0x10, CX
-	JG      cached
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	ADDQ       $0x00000040, DX
+	PREFETCHT0 4096(AX)
+	VSQRTPS    Y0, Y0
+	VSQRTPS    Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x10, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func roundFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·roundFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -187,21 +191,22 @@ streamed:
 	RET
 
 cached:
-	VMOVUPS  (DX), Y0
-	VMOVUPS  32(DX), Y1
-	ADDQ     $0x00000040, DX
-	VROUNDPS $0x08, Y0, Y0
-	VROUNDPS $0x08, Y1, Y1
-	VMOVUPS  Y0, (AX)
-	VMOVUPS  Y1, 32(AX)
-	ADDQ     $0x00000040, AX
-	SUBQ     $0x10, CX
-	JG       cached
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	ADDQ       $0x00000040, DX
+	PREFETCHT0 4096(AX)
+	VROUNDPS   $0x08, Y0, Y0
+	VROUNDPS   $0x08, Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x10, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func floorFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·floorFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -225,21 +230,22 @@ streamed:
 	RET
 
 cached:
-	VMOVUPS  (DX), Y0
-	VMOVUPS  32(DX), Y1
-	ADDQ     $0x00000040, DX
-	VROUNDPS $0x09, Y0, Y0
-	VROUNDPS $0x09, Y1, Y1
-	VMOVUPS  Y0, (AX)
-	VMOVUPS  Y1, 32(AX)
-	ADDQ     $0x00000040, AX
-	SUBQ     $0x10, CX
-	JG       cached
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	ADDQ       $0x00000040, DX
+	PREFETCHT0 4096(AX)
+	VROUNDPS   $0x09, Y0, Y0
+	VROUNDPS   $0x09, Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x10, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func isNaNFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·isNaNFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ dst+0(FP), AX
 	MOVQ n+32(FP), CX
@@ -249,6 +255,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VCMPPS       $0x03, Y0, Y0, Y0
 	VCMPPS       $0x03, Y1, Y1, Y1
 	VEXTRACTI128 $0x01, Y0, X2
@@ -268,7 +275,7 @@ cached:
 	RET
 
 // func expFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·expFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -367,6 +374,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSS constants<>+16(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMAXPS       Y1, Y2, Y1
@@ -450,7 +458,7 @@ cached:
 	RET
 
 // func logFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·logFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -586,6 +594,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSS constants<>+120(SB), Y2
 	VCMPPS       $0x11, Y2, Y0, Y3
 	VCMPPS       $0x11, Y2, Y1, Y2
@@ -706,7 +715,7 @@ cached:
 	RET
 
 // func log10Float32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·log10Float32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -853,6 +862,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSS constants<>+120(SB), Y2
 	VCMPPS       $0x11, Y2, Y0, Y3
 	VCMPPS       $0x11, Y2, Y1, Y2
@@ -984,7 +994,7 @@ cached:
 	RET
 
 // func tanhFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tanhFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -1136,6 +1146,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSS constants<>+0(SB), Y2
 	VANDNPS      Y0, Y2, Y3
 	VANDNPS      Y1, Y2, Y2
@@ -1272,7 +1283,7 @@ cached:
 	RET
 
 // func sigmoidFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·sigmoidFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -1399,6 +1410,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSS constants<>+0(SB), Y2
 	VORPS        Y2, Y0, Y3
 	VORPS        Y2, Y1, Y2
@@ -1509,8 +1521,47 @@ cached:
 	VZEROUPPER
 	RET
 
+// func squareFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, MMX+
+TEXT ·squareFloat32AVX2(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VMOVUPS  (DX), Y0
+	VMOVUPS  32(DX), Y1
+	ADDQ     $0x00000040, DX
+	VMULPS   Y0, Y0, Y0
+	VMULPS   Y1, Y1, Y1
+	VMOVNTPS Y0, (AX)
+	VMOVNTPS Y1, 32(AX)
+	ADDQ     $0x00000040, AX
+	SUBQ     $0x10, CX
+	JG       streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	ADDQ       $0x00000040, DX
+	PREFETCHT0 4096(AX)
+	VMULPS     Y0, Y0, Y0
+	VMULPS     Y1, Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x10, CX
+	JG         cached
+	VZEROUPPER
+	RET
+
 // func cubeFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·cubeFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -1536,23 +1587,24 @@ streamed:
 	RET
 
 cached:
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	ADDQ    $0x00000040, DX
-	VMULPS  Y0, Y0, Y2
-	VMULPS  Y1, Y1, Y3
-	VMULPS  Y0, Y2, Y0
-	VMULPS  Y1, Y3, Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	ADDQ    $0x00000040, AX
-	SUBQ    $0x10, CX
-	JG      cached
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	ADDQ       $0x00000040, DX
+	PREFETCHT0 4096(AX)
+	VMULPS     Y0, Y0, Y2
+	VMULPS     Y1, Y1, Y3
+	VMULPS     Y0, Y2, Y0
+	VMULPS     Y1, Y3, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x10, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func rootFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·rootFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -1588,6 +1640,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSS constants<>+176(SB), Y2
 	VCMPPS       $0x00, Y2, Y0, Y3
 	VCMPPS       $0x00, Y2, Y1, Y2
@@ -1608,7 +1661,7 @@ cached:
 	RET
 
 // func inverseRootFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·inverseRootFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -1647,6 +1700,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSS constants<>+104(SB), Y2
 	VBROADCASTSS constants<>+176(SB), Y3
 	VCMPPS       $0x00, Y3, Y0, Y4
@@ -1670,7 +1724,7 @@ cached:
 	RET
 
 // func inverseFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·inverseFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -1698,6 +1752,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSS constants<>+104(SB), Y2
 	VDIVPS       Y0, Y2, Y0
 	VDIVPS       Y1, Y2, Y1
@@ -2501,7 +2556,7 @@ cached:
 	RET
 
 // func moveBits32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·moveBits32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -2523,19 +2578,20 @@ streamed:
 	RET
 
 cached:
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	ADDQ    $0x00000040, DX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	ADDQ    $0x00000040, AX
-	SUBQ    $0x10, CX
-	JG      cached
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	ADDQ       $0x00000040, DX
+	PREFETCHT0 4096(AX)
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x10, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func negFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·negFloat64AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -2563,6 +2619,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSD constants<>+360(SB), Y2
 	VXORPS       Y2, Y0, Y0
 	VXORPS       Y2, Y1, Y1
@@ -2575,7 +2632,7 @@ cached:
 	RET
 
 // func absFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·absFloat64AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -2603,6 +2660,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSD constants<>+360(SB), Y2
 	VANDNPS      Y0, Y2, Y0
 	VANDNPS      Y1, Y2, Y1
@@ -2615,7 +2673,7 @@ cached:
 	RET
 
 // func reLUFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·reLUFloat64AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -2643,6 +2701,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSD constants<>+8(SB), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMAXPD       Y1, Y2, Y1
@@ -2655,7 +2714,7 @@ cached:
 	RET
 
 // func sqrtFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·sqrtFloat64AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -2679,21 +2738,22 @@ streamed:
 	RET
 
 cached:
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	ADDQ    $0x00000040, DX
-	VSQRTPD Y0, Y0
-	VSQRTPD Y1, Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	ADDQ    $0x00000040, AX
-	SUBQ    $0x08, CX
-	JG      cached
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	ADDQ       $0x00000040, DX
+	PREFETCHT0 4096(AX)
+	VSQRTPD    Y0, Y0
+	VSQRTPD    Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x08, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func roundFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·roundFloat64AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -2717,21 +2777,22 @@ streamed:
 	RET
 
 cached:
-	VMOVUPS  (DX), Y0
-	VMOVUPS  32(DX), Y1
-	ADDQ     $0x00000040, DX
-	VROUNDPD $0x08, Y0, Y0
-	VROUNDPD $0x08, Y1, Y1
-	VMOVUPS  Y0, (AX)
-	VMOVUPS  Y1, 32(AX)
-	ADDQ     $0x00000040, AX
-	SUBQ     $0x08, CX
-	JG       cached
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	ADDQ       $0x00000040, DX
+	PREFETCHT0 4096(AX)
+	VROUNDPD   $0x08, Y0, Y0
+	VROUNDPD   $0x08, Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x08, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func floorFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·floorFloat64AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -2755,21 +2816,22 @@ streamed:
 	RET
 
 cached:
-	VMOVUPS  (DX), Y0
-	VMOVUPS  32(DX), Y1
-	ADDQ     $0x00000040, DX
-	VROUNDPD $0x09, Y0, Y0
-	VROUNDPD $0x09, Y1, Y1
-	VMOVUPS  Y0, (AX)
-	VMOVUPS  Y1, 32(AX)
-	ADDQ     $0x00000040, AX
-	SUBQ     $0x08, CX
-	JG       cached
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	ADDQ       $0x00000040, DX
+	PREFETCHT0 4096(AX)
+	VROUNDPD   $0x09, Y0, Y0
+	VROUNDPD   $0x09, Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x08, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func isNaNFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·isNaNFloat64AVX2(SB), NOSPLIT, $0-41
 	MOVQ dst+0(FP), AX
 	MOVQ n+32(FP), CX
@@ -2779,6 +2841,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VCMPPD       $0x03, Y0, Y0, Y0
 	VCMPPD       $0x03, Y1, Y1, Y1
 	VEXTRACTI128 $0x01, Y0, X2
@@ -2800,7 +2863,7 @@ cached:
 	RET
 
 // func expFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·expFloat64AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -2929,6 +2992,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSD constants<>+368(SB), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMAXPD       Y1, Y2, Y1
@@ -3042,7 +3106,7 @@ cached:
 	RET
 
 // func logFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·logFloat64AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -3187,6 +3251,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSD constants<>+520(SB), Y2
 	VCMPPD       $0x11, Y2, Y0, Y3
 	VCMPPD       $0x11, Y2, Y1, Y2
@@ -3316,7 +3381,7 @@ cached:
 	RET
 
 // func log10Float64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·log10Float64AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -3472,6 +3537,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSD constants<>+520(SB), Y2
 	VCMPPD       $0x11, Y2, Y0, Y3
 	VCMPPD       $0x11, Y2, Y1, Y2
@@ -3612,7 +3678,7 @@ cached:
 	RET
 
 // func tanhFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tanhFloat64AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -3829,6 +3895,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSD constants<>+360(SB), Y2
 	VANDNPS      Y0, Y2, Y3
 	VANDNPS      Y1, Y2, Y2
@@ -4030,7 +4097,7 @@ cached:
 	RET
 
 // func sigmoidFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·sigmoidFloat64AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -4187,6 +4254,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSD constants<>+360(SB), Y2
 	VORPS        Y2, Y0, Y3
 	VORPS        Y2, Y1, Y2
@@ -4327,8 +4395,47 @@ cached:
 	VZEROUPPER
 	RET
 
+// func squareFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, MMX+
+TEXT ·squareFloat64AVX2(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VMOVUPS  (DX), Y0
+	VMOVUPS  32(DX), Y1
+	ADDQ     $0x00000040, DX
+	VMULPD   Y0, Y0, Y0
+	VMULPD   Y1, Y1, Y1
+	VMOVNTPS Y0, (AX)
+	VMOVNTPS Y1, 32(AX)
+	ADDQ     $0x00000040, AX
+	SUBQ     $0x08, CX
+	JG       streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	ADDQ       $0x00000040, DX
+	PREFETCHT0 4096(AX)
+	VMULPD     Y0, Y0, Y0
+	VMULPD     Y1, Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x08, CX
+	JG         cached
+	VZEROUPPER
+	RET
+
 // func cubeFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·cubeFloat64AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -4354,23 +4461,24 @@ streamed:
 	RET
 
 cached:
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	ADDQ    $0x00000040, DX
-	VMULPD  Y0, Y0, Y2
-	VMULPD  Y1, Y1, Y3
-	VMULPD  Y0, Y2, Y0
-	VMULPD  Y1, Y3, Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	ADDQ    $0x00000040, AX
-	SUBQ    $0x08, CX
-	JG      cached
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	ADDQ       $0x00000040, DX
+	PREFETCHT0 4096(AX)
+	VMULPD     Y0, Y0, Y2
+	VMULPD     Y1, Y1, Y3
+	VMULPD     Y0, Y2, Y0
+	VMULPD     Y1, Y3, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x08, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func rootFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·rootFloat64AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -4406,6 +4514,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSD constants<>+576(SB), Y2
 	VCMPPD       $0x00, Y2, Y0, Y3
 	VCMPPD       $0x00, Y2, Y1, Y2
@@ -4426,7 +4535,7 @@ cached:
 	RET
 
 // func inverseRootFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·inverseRootFloat64AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -4465,6 +4574,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSD constants<>+504(SB), Y2
 	VBROADCASTSD constants<>+576(SB), Y3
 	VCMPPD       $0x00, Y3, Y0, Y4
@@ -4488,7 +4598,7 @@ cached:
 	RET
 
 // func inverseFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·inverseFloat64AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -4516,6 +4626,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSD constants<>+504(SB), Y2
 	VDIVPD       Y0, Y2, Y0
 	VDIVPD       Y1, Y2, Y1
@@ -5331,7 +5442,7 @@ cached:
 	RET
 
 // func moveBits64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·moveBits64AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -5353,14 +5464,15 @@ streamed:
 	RET
 
 cached:
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	ADDQ    $0x00000040, DX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	ADDQ    $0x00000040, AX
-	SUBQ    $0x08, CX
-	JG      cached
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	ADDQ       $0x00000040, DX
+	PREFETCHT0 4096(AX)
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x08, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
@@ -5588,7 +5700,7 @@ cached:
 	RET
 
 // func gELUFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·gELUFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -5737,6 +5849,7 @@ cached:
 	VCVTPS2PD    (DX), Y0
 	VCVTPS2PD    16(DX), Y1
 	ADDQ         $0x00000020, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSD constants<>+360(SB), Y2
 	VANDNPS      Y0, Y2, Y3
 	VANDNPS      Y1, Y2, Y2
@@ -5870,7 +5983,7 @@ cached:
 	RET
 
 // func sinFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·sinFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -5962,6 +6075,7 @@ cached:
 	VCVTPS2PD    (DX), Y0
 	VCVTPS2PD    16(DX), Y1
 	ADDQ         $0x00000020, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSD constants<>+384(SB), Y2
 	VBROADCASTSD constants<>+1048(SB), Y3
 	VBROADCASTSD constants<>+8(SB), Y4
@@ -6038,7 +6152,7 @@ cached:
 	RET
 
 // func cosFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·cosFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -6133,6 +6247,7 @@ cached:
 	VCVTPS2PD    (DX), Y0
 	VCVTPS2PD    16(DX), Y1
 	ADDQ         $0x00000020, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSD constants<>+384(SB), Y2
 	VBROADCASTSD constants<>+1048(SB), Y3
 	VBROADCASTSD constants<>+496(SB), Y4
@@ -6616,7 +6731,7 @@ cached:
 	RET
 
 // func convertFloat64ToFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·convertFloat64ToFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -6643,6 +6758,7 @@ cached:
 	VMOVUPS    (DX), Y0
 	VMOVUPS    32(DX), Y1
 	ADDQ       $0x00000040, DX
+	PREFETCHT0 4096(AX)
 	VCVTPD2PSY Y0, X0
 	VMOVUPS    X0, (AX)
 	VCVTPD2PSY Y1, X0
@@ -6654,7 +6770,7 @@ cached:
 	RET
 
 // func convertFloat32ToFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·convertFloat32ToFloat64AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -6676,19 +6792,20 @@ streamed:
 	RET
 
 cached:
-	VCVTPS2PD (DX), Y0
-	VCVTPS2PD 16(DX), Y1
-	ADDQ      $0x00000020, DX
-	VMOVUPS   Y0, (AX)
-	VMOVUPS   Y1, 32(AX)
-	ADDQ      $0x00000040, AX
-	SUBQ      $0x08, CX
-	JG        cached
+	VCVTPS2PD  (DX), Y0
+	VCVTPS2PD  16(DX), Y1
+	ADDQ       $0x00000020, DX
+	PREFETCHT0 4096(AX)
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x08, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func convertFloat16ToFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, F16C
+// Requires: AVX, F16C, MMX+
 TEXT ·convertFloat16ToFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -6710,19 +6827,20 @@ streamed:
 	RET
 
 cached:
-	VCVTPH2PS (DX), Y0
-	VCVTPH2PS 16(DX), Y1
-	ADDQ      $0x00000020, DX
-	VMOVUPS   Y0, (AX)
-	VMOVUPS   Y1, 32(AX)
-	ADDQ      $0x00000040, AX
-	SUBQ      $0x10, CX
-	JG        cached
+	VCVTPH2PS  (DX), Y0
+	VCVTPH2PS  16(DX), Y1
+	ADDQ       $0x00000020, DX
+	PREFETCHT0 4096(AX)
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x10, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func convertFloat32ToFloat16AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, F16C
+// Requires: AVX, F16C, MMX+
 TEXT ·convertFloat32ToFloat16AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -6746,21 +6864,22 @@ streamed:
 	RET
 
 cached:
-	VMOVUPS   (DX), Y0
-	VMOVUPS   32(DX), Y1
-	ADDQ      $0x00000040, DX
-	VCVTPS2PH $0x00, Y0, X0
-	VMOVUPS   X0, (AX)
-	VCVTPS2PH $0x00, Y1, X0
-	VMOVUPS   X0, 16(AX)
-	ADDQ      $0x00000020, AX
-	SUBQ      $0x10, CX
-	JG        cached
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	ADDQ       $0x00000040, DX
+	PREFETCHT0 4096(AX)
+	VCVTPS2PH  $0x00, Y0, X0
+	VMOVUPS    X0, (AX)
+	VCVTPS2PH  $0x00, Y1, X0
+	VMOVUPS    X0, 16(AX)
+	ADDQ       $0x00000020, AX
+	SUBQ       $0x10, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func convertBFloat16ToFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·convertBFloat16ToFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -6784,21 +6903,22 @@ streamed:
 	RET
 
 cached:
-	VPMOVZXWD (DX), Y0
-	VPMOVZXWD 16(DX), Y1
-	VPSLLD    $0x10, Y0, Y0
-	VPSLLD    $0x10, Y1, Y1
-	ADDQ      $0x00000020, DX
-	VMOVUPS   Y0, (AX)
-	VMOVUPS   Y1, 32(AX)
-	ADDQ      $0x00000040, AX
-	SUBQ      $0x10, CX
-	JG        cached
+	VPMOVZXWD  (DX), Y0
+	VPMOVZXWD  16(DX), Y1
+	VPSLLD     $0x10, Y0, Y0
+	VPSLLD     $0x10, Y1, Y1
+	ADDQ       $0x00000020, DX
+	PREFETCHT0 4096(AX)
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x10, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func convertFloat32ToBFloat16AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·convertFloat32ToBFloat16AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -6847,6 +6967,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VPSRLD       $0x10, Y0, Y2
 	VBROADCASTSS constants<>+1144(SB), Y3
 	VANDPS       Y3, Y2, Y2
@@ -6880,7 +7001,7 @@ cached:
 	RET
 
 // func convertInt32ToFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·convertInt32ToFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -6902,19 +7023,20 @@ streamed:
 	RET
 
 cached:
-	VCVTDQ2PS (DX), Y0
-	VCVTDQ2PS 32(DX), Y1
-	ADDQ      $0x00000040, DX
-	VMOVUPS   Y0, (AX)
-	VMOVUPS   Y1, 32(AX)
-	ADDQ      $0x00000040, AX
-	SUBQ      $0x10, CX
-	JG        cached
+	VCVTDQ2PS  (DX), Y0
+	VCVTDQ2PS  32(DX), Y1
+	ADDQ       $0x00000040, DX
+	PREFETCHT0 4096(AX)
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x10, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func convertFloat32ToInt32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·convertFloat32ToInt32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -6941,6 +7063,7 @@ cached:
 	VMOVUPS    (DX), Y0
 	VMOVUPS    32(DX), Y1
 	ADDQ       $0x00000040, DX
+	PREFETCHT0 4096(AX)
 	VCVTTPS2DQ Y0, Y0
 	VMOVUPS    Y0, (AX)
 	VCVTTPS2DQ Y1, Y0
@@ -6952,7 +7075,7 @@ cached:
 	RET
 
 // func convertBoolToFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·convertBoolToFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -6976,21 +7099,22 @@ streamed:
 	RET
 
 cached:
-	VPMOVZXBD (DX), Y0
-	VPMOVZXBD 8(DX), Y1
-	VCVTDQ2PS Y0, Y0
-	VCVTDQ2PS Y1, Y1
-	ADDQ      $0x00000010, DX
-	VMOVUPS   Y0, (AX)
-	VMOVUPS   Y1, 32(AX)
-	ADDQ      $0x00000040, AX
-	SUBQ      $0x10, CX
-	JG        cached
+	VPMOVZXBD  (DX), Y0
+	VPMOVZXBD  8(DX), Y1
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	ADDQ       $0x00000010, DX
+	PREFETCHT0 4096(AX)
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x10, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func convertFloat32ToBoolAVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·convertFloat32ToBoolAVX2(SB), NOSPLIT, $0-41
 	MOVQ dst+0(FP), AX
 	MOVQ n+32(FP), CX
@@ -7000,6 +7124,7 @@ cached:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	ADDQ         $0x00000040, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSS constants<>+8(SB), Y2
 	VCMPPS       $0x04, Y2, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X2
@@ -7021,7 +7146,7 @@ cached:
 	RET
 
 // func convertUint8ToFloat32AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·convertUint8ToFloat32AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -7045,21 +7170,22 @@ streamed:
 	RET
 
 cached:
-	VPMOVZXBD (DX), Y0
-	VPMOVZXBD 8(DX), Y1
-	VCVTDQ2PS Y0, Y0
-	VCVTDQ2PS Y1, Y1
-	ADDQ      $0x00000010, DX
-	VMOVUPS   Y0, (AX)
-	VMOVUPS   Y1, 32(AX)
-	ADDQ      $0x00000040, AX
-	SUBQ      $0x10, CX
-	JG        cached
+	VPMOVZXBD  (DX), Y0
+	VPMOVZXBD  8(DX), Y1
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	ADDQ       $0x00000010, DX
+	PREFETCHT0 4096(AX)
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x10, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func convertInt32ToFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·convertInt32ToFloat64AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -7081,19 +7207,20 @@ streamed:
 	RET
 
 cached:
-	VCVTDQ2PD (DX), Y0
-	VCVTDQ2PD 16(DX), Y1
-	ADDQ      $0x00000020, DX
-	VMOVUPS   Y0, (AX)
-	VMOVUPS   Y1, 32(AX)
-	ADDQ      $0x00000040, AX
-	SUBQ      $0x08, CX
-	JG        cached
+	VCVTDQ2PD  (DX), Y0
+	VCVTDQ2PD  16(DX), Y1
+	ADDQ       $0x00000020, DX
+	PREFETCHT0 4096(AX)
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x08, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func convertUint8ToFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·convertUint8ToFloat64AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -7117,21 +7244,22 @@ streamed:
 	RET
 
 cached:
-	VPMOVZXBD (DX), X0
-	VPMOVZXBD 4(DX), X1
-	VCVTDQ2PD X0, Y0
-	VCVTDQ2PD X1, Y1
-	ADDQ      $0x00000008, DX
-	VMOVUPS   Y0, (AX)
-	VMOVUPS   Y1, 32(AX)
-	ADDQ      $0x00000040, AX
-	SUBQ      $0x08, CX
-	JG        cached
+	VPMOVZXBD  (DX), X0
+	VPMOVZXBD  4(DX), X1
+	VCVTDQ2PD  X0, Y0
+	VCVTDQ2PD  X1, Y1
+	ADDQ       $0x00000008, DX
+	PREFETCHT0 4096(AX)
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x08, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func convertBoolToFloat64AVX2(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·convertBoolToFloat64AVX2(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -7155,16 +7283,17 @@ streamed:
 	RET
 
 cached:
-	VPMOVZXBD (DX), X0
-	VPMOVZXBD 4(DX), X1
-	VCVTDQ2PD X0, Y0
-	VCVTDQ2PD X1, Y1
-	ADDQ      $0x00000008, DX
-	VMOVUPS   Y0, (AX)
-	VMOVUPS   Y1, 32(AX)
-	ADDQ      $0x00000040, AX
-	SUBQ      $0x08, CX
-	JG        cached
+	VPMOVZXBD  (DX), X0
+	VPMOVZXBD  4(DX), X1
+	VCVTDQ2PD  X0, Y0
+	VCVTDQ2PD  X1, Y1
+	ADDQ       $0x00000008, DX
+	PREFETCHT0 4096(AX)
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x08, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
@@ -14768,7 +14897,7 @@ loop:
 	RET
 
 // func negFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·negFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -14796,6 +14925,8 @@ cached:
 	VMOVUPS      (DX), Z0
 	VMOVUPS      64(DX), Z1
 	ADDQ         $0x00000080, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
 	VBROADCASTSS constants<>+0(SB), Z2
 	VXORPS       Z2, Z0, Z0
 	VXORPS       Z2, Z1, Z1
@@ -14808,7 +14939,7 @@ cached:
 	RET
 
 // func absFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·absFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -14836,6 +14967,8 @@ cached:
 	VMOVUPS      (DX), Z0
 	VMOVUPS      64(DX), Z1
 	ADDQ         $0x00000080, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
 	VBROADCASTSS constants<>+0(SB), Z2
 	VANDNPS      Z0, Z2, Z0
 	VANDNPS      Z1, Z2, Z1
@@ -14848,7 +14981,7 @@ cached:
 	RET
 
 // func reLUFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·reLUFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -14876,6 +15009,8 @@ cached:
 	VMOVUPS      (DX), Z0
 	VMOVUPS      64(DX), Z1
 	ADDQ         $0x00000080, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
 	VBROADCASTSS constants<>+8(SB), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
@@ -14888,7 +15023,7 @@ cached:
 	RET
 
 // func sqrtFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·sqrtFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -14912,21 +15047,23 @@ streamed:
 	RET
 
 cached:
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	ADDQ    $0x00000080, DX
-	VSQRTPS Z0, Z0
-	VSQRTPS Z1, Z1
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	ADDQ    $0x00000080, AX
-	SUBQ    $0x20, CX
-	JG      cached
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	ADDQ       $0x00000080, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	VSQRTPS    Z0, Z0
+	VSQRTPS    Z1, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	ADDQ       $0x00000080, AX
+	SUBQ       $0x20, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func roundFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·roundFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -14953,6 +15090,8 @@ cached:
 	VMOVUPS     (DX), Z0
 	VMOVUPS     64(DX), Z1
 	ADDQ        $0x00000080, DX
+	PREFETCHT0  4096(AX)
+	PREFETCHT0  4160(AX)
 	VRNDSCALEPS $0x08, Z0, Z0
 	VRNDSCALEPS $0x08, Z1, Z1
 	VMOVUPS     Z0, (AX)
@@ -14964,7 +15103,7 @@ cached:
 	RET
 
 // func floorFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·floorFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -14991,6 +15130,8 @@ cached:
 	VMOVUPS     (DX), Z0
 	VMOVUPS     64(DX), Z1
 	ADDQ        $0x00000080, DX
+	PREFETCHT0  4096(AX)
+	PREFETCHT0  4160(AX)
 	VRNDSCALEPS $0x09, Z0, Z0
 	VRNDSCALEPS $0x09, Z1, Z1
 	VMOVUPS     Z0, (AX)
@@ -15002,7 +15143,7 @@ cached:
 	RET
 
 // func isNaNFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, MMX+
 TEXT ·isNaNFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ dst+0(FP), AX
 	MOVQ n+32(FP), CX
@@ -15012,6 +15153,7 @@ cached:
 	VMOVUPS      (DX), Z0
 	VMOVUPS      64(DX), Z1
 	ADDQ         $0x00000080, DX
+	PREFETCHT0   4096(AX)
 	VCMPPS       $0x03, Z0, Z0, K1
 	VCMPPS       $0x03, Z1, Z1, K2
 	VBROADCASTSS constants<>+1472(SB), X0
@@ -15027,7 +15169,7 @@ cached:
 	RET
 
 // func expFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·expFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -15108,6 +15250,8 @@ cached:
 	VMOVUPS      (DX), Z0
 	VMOVUPS      64(DX), Z1
 	ADDQ         $0x00000080, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
 	VBROADCASTSS constants<>+16(SB), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
@@ -15173,7 +15317,7 @@ cached:
 	RET
 
 // func logFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·logFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -15271,6 +15415,8 @@ cached:
 	VMOVUPS      (DX), Z0
 	VMOVUPS      64(DX), Z1
 	ADDQ         $0x00000080, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
 	VGETMANTPS   $0x0f, Z0, Z2
 	VGETMANTPS   $0x0f, Z1, Z3
 	VGETEXPPS    Z0, Z0
@@ -15353,7 +15499,7 @@ cached:
 	RET
 
 // func log10Float32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·log10Float32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -15462,6 +15608,8 @@ cached:
 	VMOVUPS      (DX), Z0
 	VMOVUPS      64(DX), Z1
 	ADDQ         $0x00000080, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
 	VGETMANTPS   $0x0f, Z0, Z2
 	VGETMANTPS   $0x0f, Z1, Z3
 	VGETEXPPS    Z0, Z0
@@ -15555,7 +15703,7 @@ cached:
 	RET
 
 // func tanhFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tanhFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -15689,6 +15837,8 @@ cached:
 	VMOVUPS      (DX), Z0
 	VMOVUPS      64(DX), Z1
 	ADDQ         $0x00000080, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
 	VBROADCASTSS constants<>+0(SB), Z2
 	VANDNPS      Z0, Z2, Z3
 	VANDNPS      Z1, Z2, Z2
@@ -15807,7 +15957,7 @@ cached:
 	RET
 
 // func sigmoidFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·sigmoidFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -15918,6 +16068,8 @@ cached:
 	VMOVUPS      (DX), Z0
 	VMOVUPS      64(DX), Z1
 	ADDQ         $0x00000080, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
 	VBROADCASTSS constants<>+0(SB), Z2
 	VORPS        Z2, Z0, Z3
 	VORPS        Z2, Z1, Z2
@@ -16012,8 +16164,48 @@ cached:
 	VZEROUPPER
 	RET
 
+// func squareFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·squareFloat32AVX512(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VMOVUPS  (DX), Z0
+	VMOVUPS  64(DX), Z1
+	ADDQ     $0x00000080, DX
+	VMULPS   Z0, Z0, Z0
+	VMULPS   Z1, Z1, Z1
+	VMOVNTPS Z0, (AX)
+	VMOVNTPS Z1, 64(AX)
+	ADDQ     $0x00000080, AX
+	SUBQ     $0x20, CX
+	JG       streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	ADDQ       $0x00000080, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	VMULPS     Z0, Z0, Z0
+	VMULPS     Z1, Z1, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	ADDQ       $0x00000080, AX
+	SUBQ       $0x20, CX
+	JG         cached
+	VZEROUPPER
+	RET
+
 // func cubeFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·cubeFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -16039,23 +16231,25 @@ streamed:
 	RET
 
 cached:
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	ADDQ    $0x00000080, DX
-	VMULPS  Z0, Z0, Z2
-	VMULPS  Z1, Z1, Z3
-	VMULPS  Z0, Z2, Z0
-	VMULPS  Z1, Z3, Z1
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	ADDQ    $0x00000080, AX
-	SUBQ    $0x20, CX
-	JG      cached
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	ADDQ       $0x00000080, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	VMULPS     Z0, Z0, Z2
+	VMULPS     Z1, Z1, Z3
+	VMULPS     Z0, Z2, Z0
+	VMULPS     Z1, Z3, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	ADDQ       $0x00000080, AX
+	SUBQ       $0x20, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func rootFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·rootFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -16091,6 +16285,8 @@ cached:
 	VMOVUPS      (DX), Z0
 	VMOVUPS      64(DX), Z1
 	ADDQ         $0x00000080, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
 	VBROADCASTSS constants<>+176(SB), Z2
 	VCMPPS       $0x00, Z2, Z0, K1
 	VCMPPS       $0x00, Z2, Z1, K2
@@ -16111,7 +16307,7 @@ cached:
 	RET
 
 // func inverseRootFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·inverseRootFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -16150,6 +16346,8 @@ cached:
 	VMOVUPS      (DX), Z0
 	VMOVUPS      64(DX), Z1
 	ADDQ         $0x00000080, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
 	VBROADCASTSS constants<>+104(SB), Z2
 	VBROADCASTSS constants<>+176(SB), Z3
 	VCMPPS       $0x00, Z3, Z0, K1
@@ -16173,7 +16371,7 @@ cached:
 	RET
 
 // func inverseFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·inverseFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -16201,6 +16399,8 @@ cached:
 	VMOVUPS      (DX), Z0
 	VMOVUPS      64(DX), Z1
 	ADDQ         $0x00000080, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
 	VBROADCASTSS constants<>+104(SB), Z2
 	VDIVPS       Z0, Z2, Z0
 	VDIVPS       Z1, Z2, Z1
@@ -16984,7 +17184,7 @@ cached:
 	RET
 
 // func moveBits32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·moveBits32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -17006,19 +17206,21 @@ streamed:
 	RET
 
 cached:
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	ADDQ    $0x00000080, DX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	ADDQ    $0x00000080, AX
-	SUBQ    $0x20, CX
-	JG      cached
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	ADDQ       $0x00000080, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	ADDQ       $0x00000080, AX
+	SUBQ       $0x20, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func negFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·negFloat64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -17054,6 +17256,10 @@ cached:
 	VMOVUPS      128(DX), Z2
 	VMOVUPS      192(DX), Z3
 	ADDQ         $0x00000100, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
+	PREFETCHT0   4224(AX)
+	PREFETCHT0   4288(AX)
 	VBROADCASTSD constants<>+360(SB), Z4
 	VXORPS       Z4, Z0, Z0
 	VXORPS       Z4, Z1, Z1
@@ -17070,7 +17276,7 @@ cached:
 	RET
 
 // func absFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·absFloat64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -17106,6 +17312,10 @@ cached:
 	VMOVUPS      128(DX), Z2
 	VMOVUPS      192(DX), Z3
 	ADDQ         $0x00000100, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
+	PREFETCHT0   4224(AX)
+	PREFETCHT0   4288(AX)
 	VBROADCASTSD constants<>+360(SB), Z4
 	VANDNPS      Z0, Z4, Z0
 	VANDNPS      Z1, Z4, Z1
@@ -17122,7 +17332,7 @@ cached:
 	RET
 
 // func reLUFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·reLUFloat64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -17158,6 +17368,10 @@ cached:
 	VMOVUPS      128(DX), Z2
 	VMOVUPS      192(DX), Z3
 	ADDQ         $0x00000100, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
+	PREFETCHT0   4224(AX)
+	PREFETCHT0   4288(AX)
 	VBROADCASTSD constants<>+8(SB), Z4
 	VMAXPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z4, Z1
@@ -17174,7 +17388,7 @@ cached:
 	RET
 
 // func sqrtFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·sqrtFloat64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -17204,27 +17418,31 @@ streamed:
 	RET
 
 cached:
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
-	ADDQ    $0x00000100, DX
-	VSQRTPD Z0, Z0
-	VSQRTPD Z1, Z1
-	VSQRTPD Z2, Z2
-	VSQRTPD Z3, Z3
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	ADDQ    $0x00000100, AX
-	SUBQ    $0x20, CX
-	JG      cached
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	VMOVUPS    128(DX), Z2
+	VMOVUPS    192(DX), Z3
+	ADDQ       $0x00000100, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	PREFETCHT0 4224(AX)
+	PREFETCHT0 4288(AX)
+	VSQRTPD    Z0, Z0
+	VSQRTPD    Z1, Z1
+	VSQRTPD    Z2, Z2
+	VSQRTPD    Z3, Z3
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, 128(AX)
+	VMOVUPS    Z3, 192(AX)
+	ADDQ       $0x00000100, AX
+	SUBQ       $0x20, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func roundFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·roundFloat64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -17259,6 +17477,10 @@ cached:
 	VMOVUPS     128(DX), Z2
 	VMOVUPS     192(DX), Z3
 	ADDQ        $0x00000100, DX
+	PREFETCHT0  4096(AX)
+	PREFETCHT0  4160(AX)
+	PREFETCHT0  4224(AX)
+	PREFETCHT0  4288(AX)
 	VRNDSCALEPD $0x08, Z0, Z0
 	VRNDSCALEPD $0x08, Z1, Z1
 	VRNDSCALEPD $0x08, Z2, Z2
@@ -17274,7 +17496,7 @@ cached:
 	RET
 
 // func floorFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·floorFloat64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -17309,6 +17531,10 @@ cached:
 	VMOVUPS     128(DX), Z2
 	VMOVUPS     192(DX), Z3
 	ADDQ        $0x00000100, DX
+	PREFETCHT0  4096(AX)
+	PREFETCHT0  4160(AX)
+	PREFETCHT0  4224(AX)
+	PREFETCHT0  4288(AX)
 	VRNDSCALEPD $0x09, Z0, Z0
 	VRNDSCALEPD $0x09, Z1, Z1
 	VRNDSCALEPD $0x09, Z2, Z2
@@ -17324,7 +17550,7 @@ cached:
 	RET
 
 // func isNaNFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, MMX+
 TEXT ·isNaNFloat64AVX512(SB), NOSPLIT, $0-41
 	MOVQ dst+0(FP), AX
 	MOVQ n+32(FP), CX
@@ -17336,6 +17562,7 @@ cached:
 	VMOVUPS      128(DX), Z2
 	VMOVUPS      192(DX), Z3
 	ADDQ         $0x00000100, DX
+	PREFETCHT0   4096(AX)
 	VCMPPD       $0x03, Z0, Z0, K1
 	VCMPPD       $0x03, Z1, Z1, K2
 	VCMPPD       $0x03, Z2, Z2, K3
@@ -17359,7 +17586,7 @@ cached:
 	RET
 
 // func expFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·expFloat64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -17544,6 +17771,10 @@ cached:
 	VMOVUPS      128(DX), Z2
 	VMOVUPS      192(DX), Z3
 	ADDQ         $0x00000100, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
+	PREFETCHT0   4224(AX)
+	PREFETCHT0   4288(AX)
 	VBROADCASTSD constants<>+368(SB), Z4
 	VMAXPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z4, Z1
@@ -17709,7 +17940,7 @@ cached:
 	RET
 
 // func logFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·logFloat64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -17890,6 +18121,10 @@ cached:
 	VMOVUPS      128(DX), Z2
 	VMOVUPS      192(DX), Z3
 	ADDQ         $0x00000100, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
+	PREFETCHT0   4224(AX)
+	PREFETCHT0   4288(AX)
 	VGETMANTPD   $0x0f, Z0, Z4
 	VGETMANTPD   $0x0f, Z1, Z5
 	VGETMANTPD   $0x0f, Z2, Z6
@@ -18051,7 +18286,7 @@ cached:
 	RET
 
 // func log10Float64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·log10Float64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -18251,6 +18486,10 @@ cached:
 	VMOVUPS      128(DX), Z2
 	VMOVUPS      192(DX), Z3
 	ADDQ         $0x00000100, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
+	PREFETCHT0   4224(AX)
+	PREFETCHT0   4288(AX)
 	VGETMANTPD   $0x0f, Z0, Z4
 	VGETMANTPD   $0x0f, Z1, Z5
 	VGETMANTPD   $0x0f, Z2, Z6
@@ -18431,7 +18670,7 @@ cached:
 	RET
 
 // func tanhFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tanhFloat64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -18774,6 +19013,10 @@ cached:
 	VMOVUPS      128(DX), Z2
 	VMOVUPS      192(DX), Z3
 	ADDQ         $0x00000100, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
+	PREFETCHT0   4224(AX)
+	PREFETCHT0   4288(AX)
 	VBROADCASTSD constants<>+360(SB), Z4
 	VANDNPS      Z0, Z4, Z5
 	VANDNPS      Z1, Z4, Z6
@@ -19097,7 +19340,7 @@ cached:
 	RET
 
 // func sigmoidFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·sigmoidFloat64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -19340,6 +19583,10 @@ cached:
 	VMOVUPS      128(DX), Z2
 	VMOVUPS      192(DX), Z3
 	ADDQ         $0x00000100, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
+	PREFETCHT0   4224(AX)
+	PREFETCHT0   4288(AX)
 	VBROADCASTSD constants<>+360(SB), Z4
 	VORPS        Z4, Z0, Z5
 	VORPS        Z4, Z1, Z6
@@ -19562,8 +19809,62 @@ cached:
 	VZEROUPPER
 	RET
 
+// func squareFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·squareFloat64AVX512(SB), NOSPLIT, $0-41
+	MOVQ  dst+0(FP), AX
+	MOVQ  n+32(FP), CX
+	MOVQ  a+8(FP), DX
+	MOVB  stream+40(FP), BL
+	TESTB BL, BL
+	JZ    cached
+
+streamed:
+	VMOVUPS  (DX), Z0
+	VMOVUPS  64(DX), Z1
+	VMOVUPS  128(DX), Z2
+	VMOVUPS  192(DX), Z3
+	ADDQ     $0x00000100, DX
+	VMULPD   Z0, Z0, Z0
+	VMULPD   Z1, Z1, Z1
+	VMULPD   Z2, Z2, Z2
+	VMULPD   Z3, Z3, Z3
+	VMOVNTPS Z0, (AX)
+	VMOVNTPS Z1, 64(AX)
+	VMOVNTPS Z2, 128(AX)
+	VMOVNTPS Z3, 192(AX)
+	ADDQ     $0x00000100, AX
+	SUBQ     $0x20, CX
+	JG       streamed
+	VZEROUPPER
+	RET
+
+cached:
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	VMOVUPS    128(DX), Z2
+	VMOVUPS    192(DX), Z3
+	ADDQ       $0x00000100, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	PREFETCHT0 4224(AX)
+	PREFETCHT0 4288(AX)
+	VMULPD     Z0, Z0, Z0
+	VMULPD     Z1, Z1, Z1
+	VMULPD     Z2, Z2, Z2
+	VMULPD     Z3, Z3, Z3
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, 128(AX)
+	VMOVUPS    Z3, 192(AX)
+	ADDQ       $0x00000100, AX
+	SUBQ       $0x20, CX
+	JG         cached
+	VZEROUPPER
+	RET
+
 // func cubeFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·cubeFloat64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -19597,31 +19898,35 @@ streamed:
 	RET
 
 cached:
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
-	ADDQ    $0x00000100, DX
-	VMULPD  Z0, Z0, Z4
-	VMULPD  Z1, Z1, Z5
-	VMULPD  Z2, Z2, Z6
-	VMULPD  Z3, Z3, Z7
-	VMULPD  Z0, Z4, Z0
-	VMULPD  Z1, Z5, Z1
-	VMULPD  Z2, Z6, Z2
-	VMULPD  Z3, Z7, Z3
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	ADDQ    $0x00000100, AX
-	SUBQ    $0x20, CX
-	JG      cached
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	VMOVUPS    128(DX), Z2
+	VMOVUPS    192(DX), Z3
+	ADDQ       $0x00000100, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	PREFETCHT0 4224(AX)
+	PREFETCHT0 4288(AX)
+	VMULPD     Z0, Z0, Z4
+	VMULPD     Z1, Z1, Z5
+	VMULPD     Z2, Z2, Z6
+	VMULPD     Z3, Z3, Z7
+	VMULPD     Z0, Z4, Z0
+	VMULPD     Z1, Z5, Z1
+	VMULPD     Z2, Z6, Z2
+	VMULPD     Z3, Z7, Z3
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, 128(AX)
+	VMOVUPS    Z3, 192(AX)
+	ADDQ       $0x00000100, AX
+	SUBQ       $0x20, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func rootFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·rootFloat64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -19671,6 +19976,10 @@ cached:
 	VMOVUPS      128(DX), Z2
 	VMOVUPS      192(DX), Z3
 	ADDQ         $0x00000100, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
+	PREFETCHT0   4224(AX)
+	PREFETCHT0   4288(AX)
 	VBROADCASTSD constants<>+576(SB), Z4
 	VCMPPD       $0x00, Z4, Z0, K1
 	VCMPPD       $0x00, Z4, Z1, K2
@@ -19701,7 +20010,7 @@ cached:
 	RET
 
 // func inverseRootFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·inverseRootFloat64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -19756,6 +20065,10 @@ cached:
 	VMOVUPS      128(DX), Z2
 	VMOVUPS      192(DX), Z3
 	ADDQ         $0x00000100, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
+	PREFETCHT0   4224(AX)
+	PREFETCHT0   4288(AX)
 	VBROADCASTSD constants<>+504(SB), Z4
 	VBROADCASTSD constants<>+576(SB), Z5
 	VCMPPD       $0x00, Z5, Z0, K1
@@ -19791,7 +20104,7 @@ cached:
 	RET
 
 // func inverseFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·inverseFloat64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -19827,6 +20140,10 @@ cached:
 	VMOVUPS      128(DX), Z2
 	VMOVUPS      192(DX), Z3
 	ADDQ         $0x00000100, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
+	PREFETCHT0   4224(AX)
+	PREFETCHT0   4288(AX)
 	VBROADCASTSD constants<>+504(SB), Z4
 	VDIVPD       Z0, Z4, Z0
 	VDIVPD       Z1, Z4, Z1
@@ -20926,7 +21243,7 @@ cached:
 	RET
 
 // func moveBits64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·moveBits64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -20952,18 +21269,22 @@ streamed:
 	RET
 
 cached:
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
-	ADDQ    $0x00000100, DX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	ADDQ    $0x00000100, AX
-	SUBQ    $0x20, CX
-	JG      cached
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	VMOVUPS    128(DX), Z2
+	VMOVUPS    192(DX), Z3
+	ADDQ       $0x00000100, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	PREFETCHT0 4224(AX)
+	PREFETCHT0 4288(AX)
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, 128(AX)
+	VMOVUPS    Z3, 192(AX)
+	ADDQ       $0x00000100, AX
+	SUBQ       $0x20, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
@@ -21289,7 +21610,7 @@ cached:
 	RET
 
 // func gELUFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·gELUFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -21544,6 +21865,8 @@ cached:
 	VCVTPS2PD    64(DX), Z2
 	VCVTPS2PD    96(DX), Z3
 	ADDQ         $0x00000080, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
 	VBROADCASTSD constants<>+360(SB), Z4
 	VANDNPS      Z0, Z4, Z5
 	VANDNPS      Z1, Z4, Z6
@@ -21779,7 +22102,7 @@ cached:
 	RET
 
 // func sinFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·sinFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -21931,6 +22254,8 @@ cached:
 	VCVTPS2PD    64(DX), Z2
 	VCVTPS2PD    96(DX), Z3
 	ADDQ         $0x00000080, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
 	VBROADCASTSD constants<>+384(SB), Z4
 	VBROADCASTSD constants<>+1048(SB), Z5
 	VBROADCASTSD constants<>+8(SB), Z6
@@ -22063,7 +22388,7 @@ cached:
 	RET
 
 // func cosFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·cosFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -22220,6 +22545,8 @@ cached:
 	VCVTPS2PD    64(DX), Z2
 	VCVTPS2PD    96(DX), Z3
 	ADDQ         $0x00000080, DX
+	PREFETCHT0   4096(AX)
+	PREFETCHT0   4160(AX)
 	VBROADCASTSD constants<>+384(SB), Z4
 	VBROADCASTSD constants<>+1048(SB), Z5
 	VBROADCASTSD constants<>+496(SB), Z6
@@ -22891,7 +23218,7 @@ cached:
 	RET
 
 // func convertFloat64ToFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·convertFloat64ToFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -22921,27 +23248,29 @@ streamed:
 	RET
 
 cached:
-	VMOVUPS   (DX), Z0
-	VMOVUPS   64(DX), Z1
-	VMOVUPS   128(DX), Z2
-	VMOVUPS   192(DX), Z3
-	ADDQ      $0x00000100, DX
-	VCVTPD2PS Z0, Y0
-	VMOVUPS   Y0, (AX)
-	VCVTPD2PS Z1, Y0
-	VMOVUPS   Y0, 32(AX)
-	VCVTPD2PS Z2, Y0
-	VMOVUPS   Y0, 64(AX)
-	VCVTPD2PS Z3, Y0
-	VMOVUPS   Y0, 96(AX)
-	ADDQ      $0x00000080, AX
-	SUBQ      $0x20, CX
-	JG        cached
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	VMOVUPS    128(DX), Z2
+	VMOVUPS    192(DX), Z3
+	ADDQ       $0x00000100, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	VCVTPD2PS  Z0, Y0
+	VMOVUPS    Y0, (AX)
+	VCVTPD2PS  Z1, Y0
+	VMOVUPS    Y0, 32(AX)
+	VCVTPD2PS  Z2, Y0
+	VMOVUPS    Y0, 64(AX)
+	VCVTPD2PS  Z3, Y0
+	VMOVUPS    Y0, 96(AX)
+	ADDQ       $0x00000080, AX
+	SUBQ       $0x20, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func convertFloat32ToFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·convertFloat32ToFloat64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -22967,23 +23296,27 @@ streamed:
 	RET
 
 cached:
-	VCVTPS2PD (DX), Z0
-	VCVTPS2PD 32(DX), Z1
-	VCVTPS2PD 64(DX), Z2
-	VCVTPS2PD 96(DX), Z3
-	ADDQ      $0x00000080, DX
-	VMOVUPS   Z0, (AX)
-	VMOVUPS   Z1, 64(AX)
-	VMOVUPS   Z2, 128(AX)
-	VMOVUPS   Z3, 192(AX)
-	ADDQ      $0x00000100, AX
-	SUBQ      $0x20, CX
-	JG        cached
+	VCVTPS2PD  (DX), Z0
+	VCVTPS2PD  32(DX), Z1
+	VCVTPS2PD  64(DX), Z2
+	VCVTPS2PD  96(DX), Z3
+	ADDQ       $0x00000080, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	PREFETCHT0 4224(AX)
+	PREFETCHT0 4288(AX)
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, 128(AX)
+	VMOVUPS    Z3, 192(AX)
+	ADDQ       $0x00000100, AX
+	SUBQ       $0x20, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func convertFloat16ToFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·convertFloat16ToFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -23005,19 +23338,21 @@ streamed:
 	RET
 
 cached:
-	VCVTPH2PS (DX), Z0
-	VCVTPH2PS 32(DX), Z1
-	ADDQ      $0x00000040, DX
-	VMOVUPS   Z0, (AX)
-	VMOVUPS   Z1, 64(AX)
-	ADDQ      $0x00000080, AX
-	SUBQ      $0x20, CX
-	JG        cached
+	VCVTPH2PS  (DX), Z0
+	VCVTPH2PS  32(DX), Z1
+	ADDQ       $0x00000040, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	ADDQ       $0x00000080, AX
+	SUBQ       $0x20, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func convertFloat32ToFloat16AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·convertFloat32ToFloat16AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -23041,21 +23376,22 @@ streamed:
 	RET
 
 cached:
-	VMOVUPS   (DX), Z0
-	VMOVUPS   64(DX), Z1
-	ADDQ      $0x00000080, DX
-	VCVTPS2PH $0x00, Z0, Y0
-	VMOVUPS   Y0, (AX)
-	VCVTPS2PH $0x00, Z1, Y0
-	VMOVUPS   Y0, 32(AX)
-	ADDQ      $0x00000040, AX
-	SUBQ      $0x20, CX
-	JG        cached
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	ADDQ       $0x00000080, DX
+	PREFETCHT0 4096(AX)
+	VCVTPS2PH  $0x00, Z0, Y0
+	VMOVUPS    Y0, (AX)
+	VCVTPS2PH  $0x00, Z1, Y0
+	VMOVUPS    Y0, 32(AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x20, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func convertBFloat16ToFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·convertBFloat16ToFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -23079,21 +23415,23 @@ streamed:
 	RET
 
 cached:
-	VPMOVZXWD (DX), Z0
-	VPMOVZXWD 32(DX), Z1
-	VPSLLD    $0x10, Z0, Z0
-	VPSLLD    $0x10, Z1, Z1
-	ADDQ      $0x00000040, DX
-	VMOVUPS   Z0, (AX)
-	VMOVUPS   Z1, 64(AX)
-	ADDQ      $0x00000080, AX
-	SUBQ      $0x20, CX
-	JG        cached
+	VPMOVZXWD  (DX), Z0
+	VPMOVZXWD  32(DX), Z1
+	VPSLLD     $0x10, Z0, Z0
+	VPSLLD     $0x10, Z1, Z1
+	ADDQ       $0x00000040, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	ADDQ       $0x00000080, AX
+	SUBQ       $0x20, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func convertFloat32ToBFloat16AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·convertFloat32ToBFloat16AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -23140,6 +23478,7 @@ cached:
 	VMOVUPS      (DX), Z0
 	VMOVUPS      64(DX), Z1
 	ADDQ         $0x00000080, DX
+	PREFETCHT0   4096(AX)
 	VPSRLD       $0x10, Z0, Z2
 	VBROADCASTSS constants<>+1144(SB), Z3
 	VANDPS       Z3, Z2, Z2
@@ -23171,7 +23510,7 @@ cached:
 	RET
 
 // func convertInt32ToFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·convertInt32ToFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -23193,19 +23532,21 @@ streamed:
 	RET
 
 cached:
-	VCVTDQ2PS (DX), Z0
-	VCVTDQ2PS 64(DX), Z1
-	ADDQ      $0x00000080, DX
-	VMOVUPS   Z0, (AX)
-	VMOVUPS   Z1, 64(AX)
-	ADDQ      $0x00000080, AX
-	SUBQ      $0x20, CX
-	JG        cached
+	VCVTDQ2PS  (DX), Z0
+	VCVTDQ2PS  64(DX), Z1
+	ADDQ       $0x00000080, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	ADDQ       $0x00000080, AX
+	SUBQ       $0x20, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func convertFloat32ToInt32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·convertFloat32ToInt32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -23232,6 +23573,8 @@ cached:
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	ADDQ       $0x00000080, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
 	VCVTTPS2DQ Z0, Z0
 	VMOVUPS    Z0, (AX)
 	VCVTTPS2DQ Z1, Z0
@@ -23243,7 +23586,7 @@ cached:
 	RET
 
 // func convertBoolToFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·convertBoolToFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -23267,21 +23610,23 @@ streamed:
 	RET
 
 cached:
-	VPMOVZXBD (DX), Z0
-	VPMOVZXBD 16(DX), Z1
-	VCVTDQ2PS Z0, Z0
-	VCVTDQ2PS Z1, Z1
-	ADDQ      $0x00000020, DX
-	VMOVUPS   Z0, (AX)
-	VMOVUPS   Z1, 64(AX)
-	ADDQ      $0x00000080, AX
-	SUBQ      $0x20, CX
-	JG        cached
+	VPMOVZXBD  (DX), Z0
+	VPMOVZXBD  16(DX), Z1
+	VCVTDQ2PS  Z0, Z0
+	VCVTDQ2PS  Z1, Z1
+	ADDQ       $0x00000020, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	ADDQ       $0x00000080, AX
+	SUBQ       $0x20, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func convertFloat32ToBoolAVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, MMX+
 TEXT ·convertFloat32ToBoolAVX512(SB), NOSPLIT, $0-41
 	MOVQ dst+0(FP), AX
 	MOVQ n+32(FP), CX
@@ -23291,6 +23636,7 @@ cached:
 	VMOVUPS      (DX), Z0
 	VMOVUPS      64(DX), Z1
 	ADDQ         $0x00000080, DX
+	PREFETCHT0   4096(AX)
 	VBROADCASTSS constants<>+8(SB), Z2
 	VCMPPS       $0x04, Z2, Z0, K1
 	VBROADCASTSS constants<>+1472(SB), X0
@@ -23308,7 +23654,7 @@ cached:
 	RET
 
 // func convertUint8ToFloat32AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·convertUint8ToFloat32AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -23332,21 +23678,23 @@ streamed:
 	RET
 
 cached:
-	VPMOVZXBD (DX), Z0
-	VPMOVZXBD 16(DX), Z1
-	VCVTDQ2PS Z0, Z0
-	VCVTDQ2PS Z1, Z1
-	ADDQ      $0x00000020, DX
-	VMOVUPS   Z0, (AX)
-	VMOVUPS   Z1, 64(AX)
-	ADDQ      $0x00000080, AX
-	SUBQ      $0x20, CX
-	JG        cached
+	VPMOVZXBD  (DX), Z0
+	VPMOVZXBD  16(DX), Z1
+	VCVTDQ2PS  Z0, Z0
+	VCVTDQ2PS  Z1, Z1
+	ADDQ       $0x00000020, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	ADDQ       $0x00000080, AX
+	SUBQ       $0x20, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func convertInt32ToFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·convertInt32ToFloat64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -23372,23 +23720,27 @@ streamed:
 	RET
 
 cached:
-	VCVTDQ2PD (DX), Z0
-	VCVTDQ2PD 32(DX), Z1
-	VCVTDQ2PD 64(DX), Z2
-	VCVTDQ2PD 96(DX), Z3
-	ADDQ      $0x00000080, DX
-	VMOVUPS   Z0, (AX)
-	VMOVUPS   Z1, 64(AX)
-	VMOVUPS   Z2, 128(AX)
-	VMOVUPS   Z3, 192(AX)
-	ADDQ      $0x00000100, AX
-	SUBQ      $0x20, CX
-	JG        cached
+	VCVTDQ2PD  (DX), Z0
+	VCVTDQ2PD  32(DX), Z1
+	VCVTDQ2PD  64(DX), Z2
+	VCVTDQ2PD  96(DX), Z3
+	ADDQ       $0x00000080, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	PREFETCHT0 4224(AX)
+	PREFETCHT0 4288(AX)
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, 128(AX)
+	VMOVUPS    Z3, 192(AX)
+	ADDQ       $0x00000100, AX
+	SUBQ       $0x20, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func convertUint8ToFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2, AVX512F
+// Requires: AVX, AVX2, AVX512F, MMX+
 TEXT ·convertUint8ToFloat64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -23418,27 +23770,31 @@ streamed:
 	RET
 
 cached:
-	VPMOVZXBD (DX), Y0
-	VPMOVZXBD 8(DX), Y1
-	VPMOVZXBD 16(DX), Y2
-	VPMOVZXBD 24(DX), Y3
-	VCVTDQ2PD Y0, Z0
-	VCVTDQ2PD Y1, Z1
-	VCVTDQ2PD Y2, Z2
-	VCVTDQ2PD Y3, Z3
-	ADDQ      $0x00000020, DX
-	VMOVUPS   Z0, (AX)
-	VMOVUPS   Z1, 64(AX)
-	VMOVUPS   Z2, 128(AX)
-	VMOVUPS   Z3, 192(AX)
-	ADDQ      $0x00000100, AX
-	SUBQ      $0x20, CX
-	JG        cached
+	VPMOVZXBD  (DX), Y0
+	VPMOVZXBD  8(DX), Y1
+	VPMOVZXBD  16(DX), Y2
+	VPMOVZXBD  24(DX), Y3
+	VCVTDQ2PD  Y0, Z0
+	VCVTDQ2PD  Y1, Z1
+	VCVTDQ2PD  Y2, Z2
+	VCVTDQ2PD  Y3, Z3
+	ADDQ       $0x00000020, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	PREFETCHT0 4224(AX)
+	PREFETCHT0 4288(AX)
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, 128(AX)
+	VMOVUPS    Z3, 192(AX)
+	ADDQ       $0x00000100, AX
+	SUBQ       $0x20, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func convertBoolToFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2, AVX512F
+// Requires: AVX, AVX2, AVX512F, MMX+
 TEXT ·convertBoolToFloat64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -23468,27 +23824,31 @@ streamed:
 	RET
 
 cached:
-	VPMOVZXBD (DX), Y0
-	VPMOVZXBD 8(DX), Y1
-	VPMOVZXBD 16(DX), Y2
-	VPMOVZXBD 24(DX), Y3
-	VCVTDQ2PD Y0, Z0
-	VCVTDQ2PD Y1, Z1
-	VCVTDQ2PD Y2, Z2
-	VCVTDQ2PD Y3, Z3
-	ADDQ      $0x00000020, DX
-	VMOVUPS   Z0, (AX)
-	VMOVUPS   Z1, 64(AX)
-	VMOVUPS   Z2, 128(AX)
-	VMOVUPS   Z3, 192(AX)
-	ADDQ      $0x00000100, AX
-	SUBQ      $0x20, CX
-	JG        cached
+	VPMOVZXBD  (DX), Y0
+	VPMOVZXBD  8(DX), Y1
+	VPMOVZXBD  16(DX), Y2
+	VPMOVZXBD  24(DX), Y3
+	VCVTDQ2PD  Y0, Z0
+	VCVTDQ2PD  Y1, Z1
+	VCVTDQ2PD  Y2, Z2
+	VCVTDQ2PD  Y3, Z3
+	ADDQ       $0x00000020, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	PREFETCHT0 4224(AX)
+	PREFETCHT0 4288(AX)
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, 128(AX)
+	VMOVUPS    Z3, 192(AX)
+	ADDQ       $0x00000100, AX
+	SUBQ       $0x20, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func convertInt64ToFloat64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·convertInt64ToFloat64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -23518,27 +23878,31 @@ streamed:
 	RET
 
 cached:
-	VMOVUPS   (DX), Z0
-	VMOVUPS   64(DX), Z1
-	VMOVUPS   128(DX), Z2
-	VMOVUPS   192(DX), Z3
-	ADDQ      $0x00000100, DX
-	VCVTQQ2PD Z0, Z0
-	VCVTQQ2PD Z1, Z1
-	VCVTQQ2PD Z2, Z2
-	VCVTQQ2PD Z3, Z3
-	VMOVUPS   Z0, (AX)
-	VMOVUPS   Z1, 64(AX)
-	VMOVUPS   Z2, 128(AX)
-	VMOVUPS   Z3, 192(AX)
-	ADDQ      $0x00000100, AX
-	SUBQ      $0x20, CX
-	JG        cached
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	VMOVUPS    128(DX), Z2
+	VMOVUPS    192(DX), Z3
+	ADDQ       $0x00000100, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	PREFETCHT0 4224(AX)
+	PREFETCHT0 4288(AX)
+	VCVTQQ2PD  Z0, Z0
+	VCVTQQ2PD  Z1, Z1
+	VCVTQQ2PD  Z2, Z2
+	VCVTQQ2PD  Z3, Z3
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, 128(AX)
+	VMOVUPS    Z3, 192(AX)
+	ADDQ       $0x00000100, AX
+	SUBQ       $0x20, CX
+	JG         cached
 	VZEROUPPER
 	RET
 
 // func convertFloat32ToInt64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·convertFloat32ToInt64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -23573,6 +23937,10 @@ cached:
 	VCVTPS2PD  64(DX), Z2
 	VCVTPS2PD  96(DX), Z3
 	ADDQ       $0x00000080, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	PREFETCHT0 4224(AX)
+	PREFETCHT0 4288(AX)
 	VCVTTPD2QQ Z0, Z0
 	VCVTTPD2QQ Z1, Z1
 	VCVTTPD2QQ Z2, Z2
@@ -23588,7 +23956,7 @@ cached:
 	RET
 
 // func convertFloat64ToInt64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·convertFloat64ToInt64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -23623,6 +23991,10 @@ cached:
 	VMOVUPS    128(DX), Z2
 	VMOVUPS    192(DX), Z3
 	ADDQ       $0x00000100, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	PREFETCHT0 4224(AX)
+	PREFETCHT0 4288(AX)
 	VCVTTPD2QQ Z0, Z0
 	VCVTTPD2QQ Z1, Z1
 	VCVTTPD2QQ Z2, Z2
@@ -23638,7 +24010,7 @@ cached:
 	RET
 
 // func convertInt32ToInt64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·convertInt32ToInt64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -23673,6 +24045,10 @@ cached:
 	VCVTDQ2PD  64(DX), Z2
 	VCVTDQ2PD  96(DX), Z3
 	ADDQ       $0x00000080, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	PREFETCHT0 4224(AX)
+	PREFETCHT0 4288(AX)
 	VCVTTPD2QQ Z0, Z0
 	VCVTTPD2QQ Z1, Z1
 	VCVTTPD2QQ Z2, Z2
@@ -23688,7 +24064,7 @@ cached:
 	RET
 
 // func convertUint8ToInt64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2, AVX512DQ, AVX512F
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
 TEXT ·convertUint8ToInt64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -23731,6 +24107,10 @@ cached:
 	VCVTDQ2PD  Y2, Z2
 	VCVTDQ2PD  Y3, Z3
 	ADDQ       $0x00000020, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	PREFETCHT0 4224(AX)
+	PREFETCHT0 4288(AX)
 	VCVTTPD2QQ Z0, Z0
 	VCVTTPD2QQ Z1, Z1
 	VCVTTPD2QQ Z2, Z2
@@ -23746,7 +24126,7 @@ cached:
 	RET
 
 // func convertBoolToInt64AVX512(dst uintptr, a uintptr, b uintptr, c uintptr, n int, stream bool)
-// Requires: AVX, AVX2, AVX512DQ, AVX512F
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
 TEXT ·convertBoolToInt64AVX512(SB), NOSPLIT, $0-41
 	MOVQ  dst+0(FP), AX
 	MOVQ  n+32(FP), CX
@@ -23789,6 +24169,10 @@ cached:
 	VCVTDQ2PD  Y2, Z2
 	VCVTDQ2PD  Y3, Z3
 	ADDQ       $0x00000020, DX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	PREFETCHT0 4224(AX)
+	PREFETCHT0 4288(AX)
 	VCVTTPD2QQ Z0, Z0
 	VCVTTPD2QQ Z1, Z1
 	VCVTTPD2QQ Z2, Z2

@@ -10,6 +10,8 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+const prefetchAhead = 4096 // bytes
+
 // interleaved gives as many ways as the registers and the length allow.
 func interleaved(set isa, size int) vectors {
 	return vectors{set, size, min(set.bytes/16, lanes*size/set.bytes)}
@@ -30,6 +32,10 @@ func (v vectors) kernel(name string, result dtype, inputs []dtype, body func(in 
 			for i, t := range inputs {
 				in = append(in, v.load(t, sources[i]))
 				v.advance(sources[i], t)
+			}
+			// A result that waits for a collection is written to memory that has left the caches.
+			for line := 0; !stream && len(inputs) == 1 && line < v.ways*v.perVector()*result.size; line += 64 {
+				asm.PREFETCHT0(at(dst, prefetchAhead+line))
 			}
 			v.store(result, dst, body(in...), stream)
 			v.advance(dst, result)
@@ -132,6 +138,7 @@ func (v vectors) powers(t dtype) {
 		exponent float64
 		f        func(value) value
 	}{
+		{"square", 2, func(x value) value { return v.mul(x, x) }},
 		{"cube", 3, func(x value) value { return v.mul(v.mul(x, x), x) }},
 		{"root", 0.5, root},
 		{"inverseRoot", -0.5, func(x value) value { return v.div(v.number(1), root(x)) }},

@@ -22,8 +22,8 @@ func (e *emitter) call(in *ssa.Call) {
 	if fn, ok := in.Call.Value.(*ssa.Function); ok && isInitializer(fn) {
 		return // the linker decides which packages still need theirs run
 	}
-	if temporaries := e.ending[in]; temporaries != nil {
-		e.callAndRelease(in, temporaries)
+	if e.known.ending[in] != nil || e.known.postponed[in] {
+		e.callAndRelease(in)
 		return
 	}
 	call := vm.Call{Args: e.operands(in.Call.Args), Results: e.outputs(in)}

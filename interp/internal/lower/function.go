@@ -31,8 +31,8 @@ type emitter struct {
 	pinned       valueSet                 // never cleared
 	dying        valueSet                 // at the current instruction, and still to be cleared
 	loops        map[*ssa.BasicBlock]*straightLoop
-	inLoop       bool                            // one of those is being lowered
-	ending       map[ssa.Instruction][]ssa.Value // temporaries, by their last call
+	inLoop       bool // one of those is being lowered
+	known        temporaries
 
 	frame       frame
 	places      map[ssa.Value]place
@@ -72,7 +72,7 @@ func (c *Compiler) lower(fn *ssa.Function) *vm.Function {
 	e.names = c.localNames(fn)
 	c.reorder(fn)
 	e.live = newLiveness(fn)
-	e.ending = e.findTemporaries()
+	e.known = e.findTemporaries()
 	e.loops = e.findStraightLoops()
 	e.survey()
 	e.declareSignature()

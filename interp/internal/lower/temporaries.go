@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"go/token"
 	"go/types"
 	"reflect"
 	"slices"
@@ -20,7 +21,10 @@ type Temporaries struct {
 }
 
 // Effects is what a compiled function does with such pointers.
-type Effects struct{ Makes, ReadsReceiver, ReadsArguments bool }
+type Effects struct {
+	Makes, ReadsReceiver, ReadsArguments bool
+	Postponing                           any
+}
 
 func (c *Compiler) effects(in ssa.Instruction) Effects {
 	if call, ok := in.(*ssa.Call); ok {
@@ -50,9 +54,15 @@ type use struct {
 	index   int // in its block
 }
 
-// findTemporaries gives, for each call, the values that nothing can reach once it has returned: some
-// of its arguments, or the call itself if its result is discarded.
-func (e *emitter) findTemporaries() map[ssa.Instruction][]ssa.Value {
+// temporaries is what is known of a function's calls.
+type temporaries struct {
+	// ending has the values that nothing can reach once a call has returned: some of its arguments, or
+	// the call itself if its result is discarded.
+	ending    map[ssa.Instruction][]ssa.Value
+	postponed map[ssa.Instruction]bool
+}
+
+func (e *emitter) findTemporaries() temporaries {
 	var made []*ssa.Call
 	usesOf := map[ssa.Value][]use{}
 	for _, b := range e.source.Blocks {
@@ -65,15 +75,33 @@ func (e *emitter) findTemporaries() map[ssa.Instruction][]ssa.Value {
 			}
 		}
 	}
-	ending := map[ssa.Instruction][]ssa.Value{}
+	ending, postponed := map[ssa.Instruction][]ssa.Value{}, map[ssa.Instruction]bool{}
 	for _, call := range made {
 		if len(usesOf[call]) == 0 && e.effects(call).ReadsArguments {
 			ending[call] = append(ending[call], call)
 		} else if last, ok := e.lastRead(call, usesOf); ok {
 			ending[last.in] = append(ending[last.in], last.operand)
+			postponed[call] = e.effects(call).Postponing != nil && e.effects(last.in).Postponing != nil &&
+				len(usesOf[call]) == 1 && comesStraightAfter(last, call) && (last.operand == call || len(usesOf[last.operand]) == 1)
 		}
 	}
-	return ending
+	return temporaries{ending, postponed}
+}
+
+// comesStraightAfter reports whether nothing between call and u can have an effect.
+func comesStraightAfter(u use, call *ssa.Call) bool {
+	for _, in := range slices.Backward(u.in.Block().Instrs[:u.index]) {
+		switch in := in.(type) {
+		case *ssa.MakeInterface, *ssa.FieldAddr, *ssa.Field, *ssa.IndexAddr, *ssa.BinOp, *ssa.Convert:
+		case *ssa.UnOp:
+			if in.Op == token.ARROW {
+				return false
+			}
+		default:
+			return in == call
+		}
+	}
+	return false
 }
 
 // lastRead gives the last use of v, if all of its uses only read it, directly or in an interface.
@@ -98,7 +126,8 @@ func (e *emitter) lastRead(v ssa.Value, usesOf map[ssa.Value][]use) (last use, o
 
 // callAndRelease makes a call after which the temporaries are released. It may take over the memory of
 // those among its arguments.
-func (e *emitter) callAndRelease(in *ssa.Call, temporaries []ssa.Value) {
+func (e *emitter) callAndRelease(in *ssa.Call) {
+	ending := e.known.ending[in]
 	tell := func(host any, v ssa.Value) {
 		pointer := e.operand(v)
 		if types.IsInterface(v.Type()) {
@@ -106,13 +135,17 @@ func (e *emitter) callAndRelease(in *ssa.Call, temporaries []ssa.Value) {
 		}
 		e.op(vm.Call{Args: []vm.Operand{pointer}}.Compiled(reflect.ValueOf(host)))
 	}
-	for _, v := range temporaries {
+	for _, v := range ending {
 		if v != in {
 			tell(e.Temporaries.Offer, v)
 		}
 	}
-	e.op(e.callOp(&in.Call, vm.Operand{}, vm.Call{Args: e.operands(in.Call.Args), Results: e.outputs(in)}))
-	for _, v := range temporaries {
+	if call := (vm.Call{Args: e.operands(in.Call.Args), Results: e.outputs(in)}); e.known.postponed[in] {
+		e.op(call.Compiled(reflect.ValueOf(e.effects(in).Postponing)))
+	} else {
+		e.op(e.callOp(&in.Call, vm.Operand{}, call))
+	}
+	for _, v := range ending {
 		tell(e.Temporaries.Release, v)
 	}
 }
