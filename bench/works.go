@@ -95,11 +95,15 @@ func products() []work {
 	}
 	usual := cube(product, "", large, 32, 1024)
 	usual.larger = new(cube(product, "", large, 32, 2206))
+	double := cube(product, ", float64", large, 64, 1536)
+	if *avx2 {
+		double.code[numpy] = code{} // OpenBLAS 0.3.34 crashes on Zen 5 when made to use AVX2 for this
+	}
 	list := []work{
 		usual, cube(product, "", large, 32, 1536), cube(product, "", large, 32, 2048),
 		cube(formula{"a.T().MatMul(b)", "a.T @ b", "a.T @ b"}, ", first transposed", large, 32, 1536),
 		cube(formula{"a.MatMul(b.T())", "a @ b.T", "a @ b.T"}, ", second transposed", large, 32, 1536),
-		cube(product, ", float64", large, 64, 1536),
+		double,
 		cube(product, "", small, 32, 64), cube(product, "", small, 32, 64).discarded(),
 		cube(product, "", small, 32, 128), cube(product, "", small, 32, 256),
 	}
