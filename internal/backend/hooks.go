@@ -17,10 +17,12 @@ var (
 	// FreeTensor frees a *tensor.Tensor, and gives the bytes put back in the pool.
 	FreeTensor func(t any) units.Bytes
 
-	// OfferTensor lets the next operation on a *tensor.Tensor write its result over it. ReleaseTensor
-	// frees one, unless a graph has saved it. Both are for an owner that only the caller has, and will
-	// not use again.
-	OfferTensor, ReleaseTensor func(t any)
+	// OfferTensor lets the next operation on a *tensor.Tensor write its result over it. It must be an
+	// owner that only the caller has, and that will have no other use.
+	OfferTensor func(t any)
+
+	// ReleaseTensor frees such a tensor, unless a graph has saved it.
+	ReleaseTensor func(t any)
 
 	// Postponing has, by name, variants of element-wise methods of *tensor.Tensor that may leave their
 	// work to the next operation. That must be one of those methods or variants, must be offered the
