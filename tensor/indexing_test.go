@@ -1,6 +1,8 @@
 package tensor_test
 
 import (
+	"cmp"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -100,6 +102,42 @@ func TestSortInSeveralChunks(t *testing.T) {
 	if best, _ := x.T().TopK(1, 0); !slices.Equal(best.Float32s(), x.Max(1).Float32s()) {
 		t.Error("TopK(1) differs from Max")
 	}
+}
+
+func TestTopKKeepsTiesInOrder(t *testing.T) {
+	const lines = 3
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, n := range []int{66, 2100} {
+		data := make([]float64, lines*n)
+		for i := range data {
+			data[i] = float64(random.IntN(100))
+		}
+		for _, dtype := range []tensor.DType{f32, f64, i64, u8} {
+			x := tensor.From(data).As(dtype).Reshape(lines, n)
+			for _, k := range []int{1, 7, 64, 65} {
+				var wantValues, wantIndices []float64
+				for line := range slices.Chunk(data, n) {
+					order := make([]int, n)
+					for i := range order {
+						order[i] = i
+					}
+					slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(line[j], line[i]) })
+					for _, i := range order[:k] {
+						wantValues, wantIndices = append(wantValues, line[i]), append(wantIndices, float64(i))
+					}
+				}
+				values, indices := x.TopK(k, 1)
+				expect(t, values, dtype, dims(lines, k), wantValues...)
+				expect(t, indices, i64, dims(lines, k), wantIndices...)
+				values, indices = x.T().Contiguous().TopK(k, 0)
+				expect(t, values.T(), dtype, dims(lines, k), wantValues...)
+				expect(t, indices.T(), i64, dims(lines, k), wantIndices...)
+			}
+		}
+	}
+	values, indices := vector(f32, 2, nan, -1, nan, 3).TopK(3, 0)
+	expect(t, values, f32, dims(3), nan, nan, 3)
+	expect(t, indices, i64, dims(3), 1, 3, 4)
 }
 
 func TestIndexingMisuse(t *testing.T) {

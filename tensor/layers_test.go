@@ -171,7 +171,7 @@ func TestWorkspacesAreSmall(t *testing.T) {
 		"Conv2D": func() { x.Conv2D(w, 1, 1).Sum().Backward() },
 		"Std":    func() { x.Std() },
 		"Norm":   func() { x.Norm(0) },
-		"TopK":   func() { x.TopK(1, -1) },
+		"TopK":   func() { x.Reshape(-1, 1024).TopK(65, -1) },
 	} {
 		if err := tensor.Try(func() { tensor.Scope(run) }); err != nil {
 			t.Errorf("%s: %v", name, err)

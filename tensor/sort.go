@@ -1,5 +1,7 @@
 package tensor
 
+import "github.com/gorepl/gorepl/internal/device"
+
 // Sort orders the elements along an axis, smallest first and NaN last, and gives the Int64 position
 // that each had. Equal elements keep their order.
 func (t *Tensor) Sort(axis int) (values, indices *Tensor) {
@@ -49,6 +51,10 @@ func (c *call) firstInOrder(t *Tensor, a array, k, axis int, descending bool) (v
 func (c *call) sortInto(values, indices, a array, descending bool) {
 	const scratchEach = 16
 	last, longest := a.rank()-1, 0
+	if finder, can := c.device.Device.(device.TopFinder); can && values.shape[last] <= min(device.MaxTop, a.shape[last]-1) {
+		c.check(finder.Top(values.raw(), indices.raw(), a.raw(), descending))
+		return
+	}
 	for axis, size := range a.shape[:last] {
 		if size > a.shape[longest] {
 			longest = axis
