@@ -119,6 +119,8 @@ func (p *product) plan(threads int) {
 		depth = 64 // reading b takes most of the time, and long rows are read faster
 	case p.n <= p.tileCols && !p.packA:
 		depth = cols / p.tileCols // likewise for a
+	case p.packA:
+		depth = min(depth, p.blockBytes/minBlockRowBytes) // each block packs a again, so they must be wide
 	}
 	p.depth = ceilDiv(p.k, ceilDiv(p.k, depth))
 	cols = max(min(cols/p.depth, chunk)/p.tileCols, 1) * p.tileCols

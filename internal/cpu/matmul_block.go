@@ -10,6 +10,8 @@ const (
 const (
 	// maxDepth keeps a tile's rows of a in the first-level cache while b streams past them.
 	maxDepth = 512
+	// minBlockRowBytes is the width at which a block of b repays packing a.
+	minBlockRowBytes = 1 << 10
 	// packedRows is how many rows of a are packed at a time: whole tiles, and whole cache lines.
 	packedRows   = 48
 	dotRows      = 4
